@@ -1,0 +1,125 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/warpvet/warpvet/internal/arch"
+)
+
+// Severity is how much a finding matters.
+type Severity int
+
+// The severities, from least to most.
+const (
+	// Note is worth knowing.
+	Note Severity = iota + 1
+	// Warning is likely to cost real time in hot code, or to give wrong results.
+	Warning
+	// Error will not launch or run.
+	Error
+)
+
+var severityNames = []string{Note: "note", Warning: "warning", Error: "error"}
+
+func (s Severity) String() string { return severityNames[s] }
+
+// MarshalText gives the severity's name.
+func (s Severity) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText reads a severity's name in any letter case.
+func (s *Severity) UnmarshalText(name []byte) error {
+	at := slices.Index(severityNames, strings.ToLower(string(name)))
+	if at < int(Note) {
+		return fmt.Errorf("%q is not a severity; use note, warning or error", name)
+	}
+	*s = Severity(at)
+	return nil
+}
+
+// Finding is one thing that a rule has to say about one function, module or file.
+type Finding struct {
+	Rule     string
+	Severity Severity
+	Origin
+	Target arch.Target
+	// Symbol is empty for a finding about a whole module or file.
+	Symbol string
+	// Message says what is there and why it matters; Fix says what to try.
+	Message, Fix string
+	// Magnitude is how much, in the rule's own unit. More is worse.
+	Magnitude float64
+	// Impact ranks findings of one severity across rules: a rough share, from 0
+	// to 1, of the function's time that is at stake.
+	Impact float64
+	// Offsets are the instructions concerned, in ascending order.
+	Offsets []uint32
+	// Source is the line that the programmer can change, or nil.
+	Source *Location
+}
+
+// Kernel is what is kept of a kernel once its module is gone.
+type Kernel struct {
+	Origin
+	Kind             Kind
+	Target           arch.Target
+	Symbol           string
+	Toolkit, Options string
+	Debug, Unlinked  bool
+	Calls            []string
+	Resources
+}
+
+// Summarise copies a kernel's figures out of its module.
+func (m *Module) Summarise(f *Function) Kernel {
+	return Kernel{
+		Origin: m.Origin, Kind: m.Kind, Target: m.Target, Symbol: f.Symbol, Toolkit: m.Toolkit, Options: m.Options,
+		Debug: m.Debug, Unlinked: m.Unlinked, Calls: f.Calls, Resources: f.Resources,
+	}
+}
+
+// BlockSource says how a kernel's block shape is known.
+type BlockSource string
+
+// The sources of a block shape, from the most trusted.
+const (
+	BlockGiven       BlockSource = "given"
+	BlockRequired    BlockSource = "required"
+	BlockLaunchBound BlockSource = "launch bound"
+	BlockUnknown     BlockSource = "unknown"
+)
+
+// LaunchHint is what the user has said about a kernel's launches.
+type LaunchHint struct {
+	Block Block
+	// DynamicSharedBytes is added to the static shared memory.
+	DynamicSharedBytes int
+}
+
+// Launch is the best knowledge of how a kernel is launched.
+type Launch struct {
+	Block  Block
+	Source BlockSource
+	// Needs has no threads if the block is unknown.
+	Needs arch.Launch
+}
+
+// Launch combines the user's hint with what the binary records.
+func (r *Resources) Launch(hint LaunchHint) Launch {
+	launch := Launch{Source: BlockUnknown}
+	switch {
+	case hint.Block.Threads() > 0:
+		launch.Block, launch.Source = hint.Block, BlockGiven
+	case r.RequiredBlock.Threads() > 0:
+		launch.Block, launch.Source = r.RequiredBlock, BlockRequired
+	case r.MaxThreads > 0:
+		launch.Block, launch.Source = Block{r.MaxThreads, 1, 1}, BlockLaunchBound
+	}
+	dynamic := hint.DynamicSharedBytes
+	if dynamic == 0 {
+		dynamic = r.DynamicSharedBytes
+	}
+	launch.Needs = arch.Launch{Threads: launch.Block.Threads(), Registers: r.Registers, SharedBytes: r.SharedBytes + dynamic, Barriers: r.Barriers}
+	return launch
+}

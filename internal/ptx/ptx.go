@@ -1,0 +1,132 @@
+// Package ptx parses PTX text as far as warpvet's rules need: functions, their
+// instructions, labels and source lines.
+package ptx
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/warpvet/warpvet/internal/arch"
+)
+
+// File is one PTX module.
+type File struct {
+	Target arch.Target
+	// Toolkit comes from the compiler's opening comment, if there is one.
+	Toolkit string
+	// Debug is true for a -G build.
+	Debug     bool
+	Functions []*Function
+}
+
+// Function is a kernel or device function with a body.
+type Function struct {
+	Name   string
+	Kernel bool
+	// MaxThreads and RequiredThreads are the sides given by .maxntid and .reqntid.
+	MaxThreads, RequiredThreads []int
+	Instructions                []Instruction
+	// Text is the function as written, and FirstLine is where that starts.
+	Text      string
+	FirstLine int
+}
+
+// Instruction is one statement that is not a directive.
+type Instruction struct {
+	// Guard is a predicate such as "!%p1", or empty.
+	Guard string
+	// Name is the opcode with its modifiers, such as "div.rn.f32".
+	Name     string
+	Operands []string
+	// Target is the index of the instruction that a branch goes to, or -1.
+	Target int
+	// Line is the line of the PTX text.
+	Line   int
+	Source Source
+}
+
+// Source is the line that a .loc directive names, with the line it was inlined at.
+type Source struct {
+	File   string
+	Line   int
+	Caller *Source
+}
+
+// Op is the opcode without its modifiers.
+func (in *Instruction) Op() string {
+	op, _, _ := strings.Cut(in.Name, ".")
+	return op
+}
+
+// Has reports whether the instruction has a modifier, given without its dot.
+func (in *Instruction) Has(modifier string) bool {
+	return strings.Contains(in.Name+".", "."+modifier+".")
+}
+
+// Callee is the function that a call names: a register for an indirect call.
+func (in *Instruction) Callee() string {
+	at := slices.IndexFunc(in.Operands, func(operand string) bool { return !strings.HasPrefix(operand, "(") })
+	if in.Op() != "call" || at < 0 {
+		return ""
+	}
+	return in.Operands[at]
+}
+
+var (
+	opening       = regexp.MustCompile(`\A(?:\s|//.*|/\*(?s:.*?)\*/)*\.version\s+\d`)
+	targetLine    = regexp.MustCompile(`(?m)(?:^|\d)[ \t]*\.target\s+(sm_\d+[af]?)(.*)`)
+	toolkitNumber = regexp.MustCompile(`Cuda compilation tools, release (\d+\.\d+)`)
+)
+
+// headerLimit is how far into a text its .version and .target are looked for.
+const headerLimit = 64 << 10
+
+// Is reports whether the text starts like a PTX module.
+func Is(text string) bool { return opening.MatchString(text[:min(len(text), headerLimit)]) }
+
+// ParseHeader reads what precedes the functions.
+func ParseHeader(text string) (*File, error) {
+	head := text[:min(len(text), headerLimit)]
+	match := targetLine.FindStringSubmatch(head)
+	if match == nil {
+		return nil, errors.New("the PTX has no .target directive")
+	}
+	target, err := arch.ParseTarget(match[1])
+	if err != nil {
+		return nil, err
+	}
+	options, _, _ := strings.Cut(match[2], "//")
+	file := &File{Target: target, Debug: strings.Contains(options, "debug")}
+	if match := toolkitNumber.FindStringSubmatch(head[:strings.Index(head, match[0])]); match != nil {
+		file.Toolkit = match[1]
+	}
+	return file, nil
+}
+
+// Parse reads a whole module.
+func Parse(text string) (*File, error) {
+	file, err := ParseHeader(text)
+	if err != nil {
+		return nil, err
+	}
+	p := parser{scanner: scanner{text: text, line: 1}, file: file, sourceFiles: sourceFiles(text)}
+	return file, p.parse()
+}
+
+func sourceFiles(text string) map[int]string {
+	files := map[int]string{}
+	for {
+		var found bool
+		if _, text, found = strings.Cut(text, ".file"); !found {
+			return files
+		}
+		line, _, _ := strings.Cut(text[:min(len(text), 4096)], "\n")
+		number, name, _ := strings.Cut(line, `"`)
+		if index, err := strconv.Atoi(strings.TrimSpace(number)); err == nil {
+			files[index], _, _ = strings.Cut(name, `"`)
+		}
+	}
+}

@@ -1,0 +1,199 @@
+// Package cubin reads the ELF files that hold NVIDIA machine code.
+package cubin
+
+import (
+	"bytes"
+	"cmp"
+	"debug/elf"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"unique"
+
+	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/read/elf64"
+)
+
+var le = binary.LittleEndian
+
+const (
+	// mercuryFlag marks the second form of each function that sm_100 and later cubins carry.
+	mercuryFlag = 0x10000000
+	kernelFlag  = 0x10
+)
+
+// Is reports whether data starts like a cubin.
+func Is(data []byte) bool {
+	return elf64.Is(data) && len(data) >= 20 && elf.Machine(le.Uint16(data[18:])) == elf.EM_CUDA
+}
+
+type reader struct {
+	file    *elf64.File
+	symbols elf64.Symbols
+	module  *model.Module
+	// bySection finds a function by the index of its code section.
+	bySection []*model.Function
+	lazy
+}
+
+// Read parses a cubin. The module points into data.
+func Read(data []byte) (*model.Module, error) {
+	r, err := open(data)
+	if err != nil {
+		return nil, err
+	}
+	if r.symbols, err = r.file.Symbols(); err != nil {
+		return nil, err
+	}
+	if err := r.readFunctions(); err != nil {
+		return nil, err
+	}
+	return r.module, r.readSections()
+}
+
+// ReadTarget parses only enough of a cubin to tell what it was built for.
+func ReadTarget(data []byte) (arch.Target, error) {
+	r, err := open(data)
+	if err != nil {
+		return arch.Target{}, err
+	}
+	return r.module.Target, nil
+}
+
+func open(data []byte) (*reader, error) {
+	file, err := elf64.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	if file.Machine != elf.EM_CUDA || len(file.Sections) == 0 {
+		return nil, errors.New("the ELF file is not a whole cubin")
+	}
+	if _, whole := elf64.Slice(data, le.Uint64(data[32:]), uint64(le.Uint16(data[54:]))*uint64(le.Uint16(data[56:]))); !whole {
+		return nil, errors.New("the ELF program headers lie past the end: the file is cut short or damaged")
+	}
+	r := &reader{file: file, bySection: make([]*model.Function, len(file.Sections))}
+	r.module = &model.Module{Kind: model.Cubin, Unlinked: file.Type == elf.ET_REL, Details: r}
+	return r, r.readHeader()
+}
+
+// intern copies a name out of the file. Names recur in every architecture of a library.
+func intern(name []byte) string { return unique.Make(string(name)).Value() }
+
+func (r *reader) functionIn(section uint32) *model.Function {
+	if uint64(section) >= uint64(len(r.bySection)) {
+		return nil
+	}
+	return r.bySection[section]
+}
+
+// functionOf finds the function that a symbol names. A part is not one.
+func (r *reader) functionOf(index uint32) *model.Function {
+	if symbol := r.symbols.At(index); symbol.Value == 0 {
+		return r.functionIn(symbol.Section)
+	}
+	return nil
+}
+
+func (r *reader) readFunctions() error {
+	const prefix = ".text."
+	codeBytes := uint64(0)
+	for i := range r.file.Sections {
+		section := &r.file.Sections[i]
+		if !section.HasPrefix(prefix) || section.Flags&mercuryFlag != 0 {
+			continue
+		}
+		code, err := r.file.Data(section)
+		if err != nil {
+			return err
+		}
+		if codeBytes += section.Size; codeBytes > r.file.Size() {
+			return errors.New("its code sections overlap: the file is damaged")
+		}
+		f := &model.Function{Symbol: intern(section.Name[len(prefix):]), Code: code}
+		// Older toolkits keep these two in the section header; attributes override them.
+		f.Registers, f.Barriers, f.CodeBytes = int(section.Info>>24), int(section.Flags>>20&31), len(code)
+		r.bySection[i] = f
+		r.module.Functions = append(r.module.Functions, f)
+	}
+	for index := range r.symbols.Count() {
+		symbol := r.symbols.At(index)
+		f := r.functionIn(symbol.Section)
+		switch {
+		case f == nil || symbol.Type != elf.STT_FUNC:
+		case symbol.Value == 0:
+			f.Kernel = f.Kernel || symbol.Other&kernelFlag != 0
+		case symbol.Value < uint64(len(f.Code)):
+			f.Parts = append(f.Parts, model.Part{Symbol: intern(partName(r.symbols.Name(index))), Offset: uint32(symbol.Value)})
+		}
+	}
+	for _, f := range r.module.Functions {
+		slices.SortFunc(f.Parts, func(a, b model.Part) int { return cmp.Compare(a.Offset, b.Offset) })
+		for _, part := range f.Parts {
+			f.Calls = append(f.Calls, part.Symbol)
+		}
+	}
+	return nil
+}
+
+// partName takes the callee out of "$kernel$callee" and "$__internal_0_$callee".
+func partName(name []byte) []byte {
+	if fields := bytes.SplitN(name, []byte("$"), 3); len(fields) == 3 && len(fields[0]) == 0 {
+		return fields[2]
+	}
+	return name
+}
+
+func (r *reader) readSections() error {
+	for i := range r.file.Sections {
+		section := &r.file.Sections[i]
+		owner := r.functionIn(section.Info)
+		var err error
+		switch {
+		case section.Flags&mercuryFlag != 0:
+		case section.Named(".debug_info"), section.Named(".nv_debug_info_reg_sass"):
+			r.module.Debug = true
+		case section.Named(".nv.info"):
+			err = r.eachRecord(section, r.applyModuleRecord)
+		case section.Named(".nv.callgraph"):
+			err = r.readCalls(section)
+		case owner == nil:
+		case section.HasPrefix(".nv.info."):
+			err = r.eachRecord(section, func(rec record) { r.applyFunctionRecord(owner, rec) })
+		case section.HasPrefix(".nv.shared."):
+			owner.SharedBytes = r.declaredShared(section.Size)
+		case section.HasPrefix(".nv.constant"):
+			owner.ConstantBytes += int(uint32(section.Size))
+		}
+		if err != nil {
+			return fmt.Errorf("section %.80q: %w", section.Name, err)
+		}
+	}
+	return nil
+}
+
+// declaredShared takes out the driver's reserve, which linked code from sm_90 counts in.
+func (r *reader) declaredShared(size uint64) int {
+	bytes := int(uint32(size))
+	if r.module.Target.SM >= 90 && !r.module.Unlinked && bytes >= arch.KiB {
+		return bytes - arch.KiB
+	}
+	return bytes
+}
+
+// readCalls reads the first list of .nv.callgraph: pairs of caller and callee.
+func (r *reader) readCalls(section *elf64.Section) error {
+	data, err := r.file.Data(section)
+	const directCalls = -1
+	list := int32(0)
+	for ; len(data) >= 8; data = data[8:] {
+		caller, callee := le.Uint32(data), le.Uint32(data[4:])
+		if caller == 0 && int32(callee) < 0 {
+			list = int32(callee)
+		} else if f := r.functionOf(caller); f != nil && list == directCalls {
+			f.Calls = append(f.Calls, intern(r.symbols.Name(callee)))
+		}
+	}
+	return err
+}

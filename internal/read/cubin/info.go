@@ -1,0 +1,133 @@
+package cubin
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/read/elf64"
+)
+
+// The attributes of .nv.info sections that warpvet uses.
+const (
+	attrMaxThreads     = 0x05
+	attrParameterBank  = 0x0a
+	attrRequiredBlock  = 0x10
+	attrStackSize      = 0x12
+	attrParameter      = 0x17
+	attrRegisterCap    = 0x1b
+	attrRegisters      = 0x2f
+	attrBranchTargets  = 0x34
+	attrToolkit        = 0x37
+	attrLargeParameter = 0x45
+	attrBarriers       = 0x4c
+	attrAnnotations    = 0x55
+)
+
+// A record has either a small value or a payload of 32-bit words.
+type record struct {
+	id      byte
+	value   int
+	payload []byte
+}
+
+func (r record) words() int { return len(r.payload) / 4 }
+
+// word is 0 past the end of the payload.
+func (r record) word(index int) uint32 {
+	if index >= r.words() {
+		return 0
+	}
+	return le.Uint32(r.payload[4*index:])
+}
+
+func (r record) block() model.Block {
+	return model.Block{X: int(uint16(r.word(0))), Y: int(uint16(r.word(1))), Z: int(uint16(r.word(2)))}
+}
+
+func (r *reader) eachRecord(section *elf64.Section, visit func(record)) error {
+	const (
+		headerSize  = 4
+		withByte    = 2
+		withPayload = 4
+	)
+	data, err := r.file.Data(section)
+	for len(data) >= headerSize {
+		format, rec := data[0], record{id: data[1], value: int(le.Uint16(data[2:]))}
+		data = data[headerSize:]
+		switch format {
+		case withByte:
+			rec.value &= 0xff
+		case withPayload:
+			if rec.value > len(data) {
+				return errors.New("an attribute is longer than its section")
+			}
+			rec.payload, data = data[:rec.value], data[rec.value:]
+		}
+		visit(rec)
+	}
+	return err
+}
+
+func (r *reader) applyModuleRecord(rec record) {
+	const unknownSize = 0xffffffff
+	f := r.functionOf(rec.word(0))
+	switch {
+	case f == nil:
+	case rec.id == attrRegisters:
+		f.Registers = int(uint16(rec.word(1)))
+	case rec.id == attrStackSize && rec.word(1) == unknownSize:
+		f.StackUnknown = true
+	case rec.id == attrStackSize:
+		f.StackBytes = int(rec.word(1))
+	}
+}
+
+func (r *reader) applyFunctionRecord(f *model.Function, rec record) {
+	const (
+		noCap       = 255
+		spillRefill = 1
+	)
+	switch rec.id {
+	case attrMaxThreads:
+		f.MaxThreads = rec.block().Threads()
+	case attrRequiredBlock:
+		f.RequiredBlock = rec.block()
+	case attrRegisterCap:
+		if rec.value < noCap {
+			f.RegisterCap = rec.value
+		}
+	case attrBarriers:
+		f.Barriers = rec.value
+	case attrToolkit:
+		if r.module.Toolkit == "" {
+			r.setToolkit(rec.word(0))
+		}
+	case attrParameterBank:
+		f.ParameterBase = int(uint16(rec.word(1)))
+	case attrParameter, attrLargeParameter:
+		parameter := model.Parameter{Offset: int(rec.word(1) >> 16), Bytes: int(rec.word(2) >> 18)}
+		if rec.id == attrLargeParameter {
+			parameter.Bytes = int(uint16(rec.word(2)))
+		}
+		at, _ := slices.BinarySearchFunc(f.Parameters, parameter, func(a, b model.Parameter) int { return cmp.Compare(a.Offset, b.Offset) })
+		f.Parameters = slices.Insert(f.Parameters, at, parameter)
+	case attrAnnotations:
+		for i := 0; i+1 < rec.words(); i += 2 {
+			if rec.word(i) == spillRefill {
+				f.Spills = append(f.Spills, rec.word(i+1))
+			}
+		}
+	case attrBranchTargets:
+		if f.BranchTargets == nil {
+			f.BranchTargets = map[uint32][]uint32{}
+		}
+		for i := 0; i+2 < rec.words(); {
+			branch, count := rec.word(i), int(uint16(rec.word(i+2)))
+			for i += 3; count > 0 && i < rec.words(); i, count = i+1, count-1 {
+				f.BranchTargets[branch] = append(f.BranchTargets[branch], rec.word(i))
+			}
+		}
+	}
+}
