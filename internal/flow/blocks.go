@@ -1,0 +1,209 @@
+package flow
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/warpvet/warpvet/internal/sass"
+)
+
+// scratch is memory that is reused from one function to the next.
+type scratch struct {
+	// jumps pairs a transfer instruction with each instruction that it can lead to.
+	jumps        [][2]int32
+	exits        []int32
+	edges, stack []int32
+	counts       []int32
+}
+
+// IsConditional reports whether a transfer may also fall through.
+func IsConditional(in *sass.Instruction) bool {
+	if !in.Guard().Always() || in.Has("DIV") || in.Has("CONV") {
+		return true
+	}
+	for i := range in.Operands {
+		o := &in.Operands[i]
+		// A name here is a condition code, such as CC.EQ.
+		if o.Kind == sass.Name || (o.Kind == sass.Predicate || o.Kind == sass.UniformPredicate) && (o.Negated || in.Value(o) != sass.PT) {
+			return true
+		}
+	}
+	return false
+}
+
+func (g *Graph) findRoutines() {
+	s := &g.structure
+	s.Routines = append(s.Routines[:0], Routine{Symbol: g.Function.Symbol, End: len(g.Code)})
+	for _, part := range g.Function.Parts {
+		last := &s.Routines[len(s.Routines)-1]
+		if start := g.IndexAt(part.Offset); start > last.Start && start < len(g.Code) {
+			last.End = start
+			s.Routines = append(s.Routines, Routine{Symbol: part.Symbol, Start: start, End: len(g.Code)})
+		}
+	}
+}
+
+func (g *Graph) routineStartingAt(index int) *Routine {
+	routines := g.structure.Routines
+	if at, found := sort.Find(len(routines), func(i int) int { return index - routines[i].Start }); found {
+		return &routines[at]
+	}
+	return nil
+}
+
+// follow records where one transfer instruction leads.
+func (g *Graph) follow(at int, references func() map[uint32]string) {
+	s, in := &g.structure, &g.Code[at]
+	lead := func(to int) {
+		if to < len(g.Code) {
+			g.scratch.jumps = append(g.scratch.jumps, [2]int32{int32(at), int32(to)})
+		}
+	}
+	call := func(c Call) {
+		c.At = at
+		s.Calls = append(s.Calls, c)
+		lead(at + 1)
+	}
+	if in.Guard().Never() {
+		lead(at + 1)
+		return
+	}
+	offset, direct := in.Target()
+	target := g.IndexAt(offset)
+	switch listed := g.Function.BranchTargets[in.Offset]; {
+	case in.Op == "EXIT" || in.Op == "RET" || in.Op == "KILL":
+		g.scratch.exits = append(g.scratch.exits, int32(at))
+	case in.Op == "BPT":
+		if !in.Has("TRAP") {
+			lead(at + 1)
+		}
+	case listed != nil:
+		for _, offset := range listed {
+			lead(g.IndexAt(offset))
+		}
+	case in.Op == "CALL" || in.Op == "CAL" || in.Op == "JCAL":
+		callee := g.routineStartingAt(target)
+		switch {
+		case in.Find(sass.Register) != nil || in.Find(sass.UniformRegister) != nil:
+			call(Call{})
+		case !direct:
+			call(Call{Symbol: references()[in.Offset]})
+		case callee != nil:
+			call(Call{Symbol: callee.Symbol, Routine: callee})
+		default:
+			// The compiler also uses a call as a plain jump, to leave a very long loop.
+			lead(target)
+		}
+	case direct && in.Op == "BRA":
+		lead(target)
+	default:
+		switch pushed, found := g.pushedTarget(at); {
+		case !found:
+			s.Incomplete = true
+		case in.Op == "BRX" || in.Op == "JMX":
+			call(Call{})
+		default:
+			lead(pushed)
+		}
+	}
+	if IsConditional(in) {
+		lead(at + 1)
+	}
+}
+
+var pushedBy = map[sass.Op]sass.Op{"SYNC": "SSY", "BRK": "PBK", "CONT": "PCNT", "BRX": "PRET", "JMX": "PRET"}
+
+// pushedTarget finds the address that sm_5x and sm_6x code pushed for a later
+// instruction to pop. Recent toolkits list these; this serves the older ones.
+func (g *Graph) pushedTarget(at int) (int, bool) {
+	const reach = 1 << 14
+	push := pushedBy[g.Code[at].Op]
+	for i := at - 1; i >= max(0, at-reach) && push != "" && g.Module.Target.SM < 70; i-- {
+		if g.Code[i].Op == push {
+			if offset, _ := g.Code[i].Target(); g.IndexAt(offset) > at || push == "PCNT" {
+				return g.IndexAt(offset), true
+			}
+		}
+	}
+	return 0, false
+}
+
+// cleared is a slice of so many zeros, in the old one's memory.
+func cleared[T any](old []T, size int) []T {
+	fresh := slices.Grow(old[:0], size)[:size]
+	clear(fresh)
+	return fresh
+}
+
+func (g *Graph) buildBlocks() {
+	s, work := &g.structure, &g.scratch
+	s.Blocks, s.Calls, s.Incomplete = s.Blocks[:0], s.Calls[:0], g.Traits.Has(sass.UnknownTransfer)
+	work.jumps, work.exits = work.jumps[:0], work.exits[:0]
+	g.findRoutines()
+
+	var names map[uint32]string
+	references := func() map[uint32]string {
+		if names == nil {
+			names = g.Module.Details.References(g.Function)
+		}
+		return names
+	}
+	// blockOf first marks the instructions that start a block.
+	s.blockOf = cleared(s.blockOf, len(g.Code)+1)
+	for _, at := range g.transfers {
+		g.follow(int(at), references)
+		s.blockOf[at+1] = 1
+	}
+	for _, jump := range work.jumps {
+		s.blockOf[jump[1]] = 1
+	}
+	for r := range s.Routines {
+		routine := &s.Routines[r]
+		for i := routine.Start; i < routine.End; i++ {
+			if s.blockOf[i] != 0 || i == routine.Start {
+				s.Blocks = append(s.Blocks, Block{Start: i, Routine: routine, Dominator: -1})
+			}
+			s.blockOf[i] = int32(len(s.Blocks) - 1)
+			s.Blocks[len(s.Blocks)-1].End = i + 1
+		}
+	}
+	for _, at := range work.exits {
+		s.Blocks[s.blockOf[at]].exits = true
+	}
+	g.linkBlocks()
+}
+
+// linkBlocks fills in successors and predecessors, all of which share one allocation.
+func (g *Graph) linkBlocks() {
+	s, work := &g.structure, &g.scratch
+	work.edges = slices.Grow(work.edges[:0], 2*(len(work.jumps)+len(s.Blocks)))
+	work.counts = cleared(work.counts, len(s.Blocks))
+	jumps := work.jumps
+	for b := range s.Blocks {
+		block, first := &s.Blocks[b], len(work.edges)
+		link := func(to int32) {
+			repeated := len(work.edges) > first && work.edges[len(work.edges)-1] == to
+			if s.Blocks[to].Routine == block.Routine && !repeated {
+				work.edges = append(work.edges, to)
+				work.counts[to]++
+			}
+		}
+		if !g.Code[block.End-1].Is(sass.Transfer) && b+1 < len(s.Blocks) {
+			link(int32(b + 1))
+		}
+		for ; len(jumps) > 0 && int(jumps[0][0]) < block.End; jumps = jumps[1:] {
+			link(s.blockOf[jumps[0][1]])
+		}
+		block.Successors = work.edges[first:]
+	}
+	free := len(work.edges)
+	for b := range s.Blocks {
+		s.Blocks[b].Predecessors = work.edges[free:free]
+		free += int(work.counts[b])
+	}
+	for b := range s.Blocks {
+		for _, to := range s.Blocks[b].Successors {
+			s.Blocks[to].Predecessors = append(s.Blocks[to].Predecessors, int32(b))
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package flow
+
+import (
+	"strings"
+
+	"github.com/warpvet/warpvet/internal/sass"
+)
+
+// IsCompilerHelper reports whether a symbol is one of the routines that the compiler
+// adds, for a division or a shuffle, rather than the programmer's.
+func IsCompilerHelper(symbol string) bool {
+	return strings.HasPrefix(symbol, "__cuda_") || strings.HasPrefix(symbol, "__internal_")
+}
+
+// resolveImports names calls such as vprintf, whose address is loaded from constant bank 4.
+func (g *Graph) resolveImports() {
+	const importBank = 4
+	for c := range g.structure.Calls {
+		call := &g.structure.Calls[c]
+		pointer := g.Code[call.At].Find(sass.Register)
+		if call.Symbol != "" || pointer == nil {
+			continue
+		}
+		at := g.Definition(call.At, sass.Register, int(g.Code[call.At].Value(pointer)))
+		if at < 0 || g.Code[at].Find(sass.Constant) == nil {
+			continue
+		}
+		address := g.Code[at].Address(g.Code[at].Find(sass.Constant))
+		if index, known := g.constantIn(at, int(address.Base)); known && address.Bank == importBank {
+			call.Symbol = g.Module.Details.Imports()[uint32(address.Offset+index)]
+		}
+	}
+}
+
+// constantIn is the value of a register that was set to an immediate.
+func (g *Graph) constantIn(before, register int) (int64, bool) {
+	if register == sass.RZ {
+		return 0, true
+	}
+	at := g.Definition(before, sass.Register, register)
+	if at < 0 || g.Code[at].Category() != "move" {
+		return 0, false
+	}
+	in := &g.Code[at]
+	source := &in.Operands[len(in.Operands)-1]
+	if in.IsZero(source) {
+		return 0, true
+	}
+	return in.Value(source), source.Kind == sass.Integer
+}
+
+// weighRoutines carries loop depth and coldness from calls into their callees.
+func (g *Graph) weighRoutines() {
+	s := &g.structure
+	called, hot := map[*Routine]bool{}, map[*Routine]bool{&s.Routines[0]: true}
+	for _, call := range s.Calls {
+		called[call.Routine] = true
+	}
+	for r := range s.Routines {
+		// A part that no instruction names is reached through a pointer.
+		hot[&s.Routines[r]] = hot[&s.Routines[r]] || !called[&s.Routines[r]]
+	}
+	// Bounding the passes keeps recursion from deepening for ever.
+	const passes = 8
+	for pass, changed := 0, true; pass < passes && changed; pass++ {
+		changed = false
+		for c := range s.Calls {
+			call := &s.Calls[c]
+			from, callee := g.BlockOf(call.At), call.Routine
+			if callee != nil && callee != from.Routine && !call.Cold && hot[from.Routine] && (!hot[callee] || from.Depth() > callee.Depth) {
+				hot[callee], callee.Depth, callee.Caller, changed = true, from.Depth(), call, true
+			}
+		}
+	}
+	for r := range s.Routines[1:] {
+		if routine := &s.Routines[r+1]; !hot[routine] {
+			for b := s.blockOf[routine.Start]; b <= s.blockOf[routine.End-1]; b++ {
+				s.Blocks[b].Cold = true
+			}
+		}
+	}
+	for c := range s.Calls {
+		s.Calls[c].Cold = s.Calls[c].Cold || !g.BlockOf(s.Calls[c].At).Hot()
+	}
+	for _, loop := range s.Loops {
+		for _, b := range loop.Blocks {
+			if !s.Blocks[b].Cold {
+				loop.Instructions += s.Blocks[b].Len()
+			}
+		}
+	}
+}

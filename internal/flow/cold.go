@@ -1,0 +1,105 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/warpvet/warpvet/internal/sass"
+)
+
+// isSlowPath reports whether a helper handles only the rare operands of an operation.
+func isSlowPath(symbol string) bool {
+	return IsCompilerHelper(symbol) &&
+		(strings.Contains(symbol, "slowpath") || strings.Contains(symbol, "mediumpath") || strings.HasSuffix(symbol, "_full"))
+}
+
+// markCold finds the blocks that normal operation does not reach.
+func (g *Graph) markCold() {
+	s := &g.structure
+	for c := range s.Calls {
+		call := &s.Calls[c]
+		block, unconditional := g.BlockOf(call.At), !IsConditional(&g.Code[call.At])
+		if call.Cold = isSlowPath(call.Symbol) || call.Symbol == "__assertfail"; call.Cold && unconditional {
+			block.Cold = g.isOptional(block)
+		}
+	}
+	// A block that can only lead to a trap or to cold code is cold.
+	for _, b := range slices.Backward(s.Order) {
+		block := &s.Blocks[b]
+		last := &g.Code[block.End-1]
+		doomed := len(block.Successors) > 0 || last.Op == "BPT"
+		for _, next := range block.Successors {
+			doomed = doomed && s.Blocks[next].Cold
+		}
+		block.Cold = block.Cold || doomed && !block.exits && !block.IsEntry()
+		// The target of BRA.DIV redoes a collective for a warp that has diverged.
+		if last.Is(sass.Transfer) && last.Has("DIV") && len(block.Successors) == 2 {
+			target := &s.Blocks[block.Successors[0]]
+			target.Cold = target.Cold || len(target.Predecessors) == 1
+		}
+	}
+	if g.Traits.Has(sass.FP64) {
+		g.markLargeAngles()
+	}
+	// So is one that only cold code leads to.
+	for _, b := range s.Order {
+		if block := &s.Blocks[b]; !block.IsEntry() {
+			block.Cold = block.Cold || !slices.ContainsFunc(block.Predecessors, func(p int32) bool { return s.Blocks[p].Hot() && s.IsForward(p, b) })
+		}
+	}
+}
+
+// isOptional reports whether a branch can go round the block.
+func (g *Graph) isOptional(block *Block) bool {
+	return !block.IsEntry() && !slices.ContainsFunc(block.Predecessors, func(p int32) bool {
+		from := &g.structure.Blocks[p]
+		return from.Reachable && !from.exits && len(from.Successors) < 2
+	})
+}
+
+// markLargeAngles finds the inlined slow path of sinf, cosf and tanf. It ends by
+// scaling a 64-bit integer in double precision, and starts at a test of the angle's size.
+func (g *Graph) markLargeAngles() {
+	const mostBranches = 10
+	s := &g.structure
+	for i := range g.Code {
+		in := &g.Code[i]
+		if !in.Is(sass.FP64) || in.Op != "DMUL" || in.Operands[1].Kind != sass.Register {
+			continue
+		}
+		source := g.Definition(i, sass.Register, int(in.Value(&in.Operands[1])))
+		if source < 0 || g.Code[source].Op != "I2F" || !g.Code[source].Has("S64") {
+			continue
+		}
+		block := g.BlockOf(i)
+		for step := 0; step < mostBranches && block.Dominator >= 0; step++ {
+			above := &s.Blocks[block.Dominator]
+			if g.testsAngle(above.End - 1) {
+				block.Cold = true
+				break
+			}
+			block = above
+		}
+	}
+}
+
+// testsAngle reports whether a branch depends on |x| reaching the limit of the fast path.
+func (g *Graph) testsAngle(branch int) bool {
+	const largestFastAngle = 105615
+	guard := g.Code[branch].Guard()
+	if !g.Code[branch].Is(sass.Transfer) || guard.Always() {
+		return false
+	}
+	at := g.Definition(branch, sass.Predicate, int(guard.Number))
+	if at < 0 || g.Code[at].Op != "FSETP" {
+		return false
+	}
+	test := &g.Code[at]
+	if limit := test.Find(sass.Float); limit != nil {
+		return test.Float(limit) == largestFastAngle
+	}
+	// Where an immediate cannot hold the limit, it comes from the compiler's constant bank.
+	const compilerBank = 2
+	limit := test.Find(sass.Constant)
+	return limit != nil && test.Address(limit).Bank == compilerBank && test.Operands[2].Absolute
+}

@@ -1,0 +1,205 @@
+// Package flow works out the structure of a function's machine code: blocks,
+// calls, loops, cold paths and live registers. Each is computed once, when first asked for.
+package flow
+
+import (
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/sass"
+)
+
+// Graph is one decoded code section. Instructions and blocks are named by their
+// index. A worker loads one function after another into the same graph, so
+// nothing in it may be kept past the next Load.
+type Graph struct {
+	Module   *model.Module
+	Function *model.Function
+	// Code is the instructions; Padding is the branch to itself and the NOPs that close the section.
+	Code, Padding []sass.Instruction
+	// Traits is the union over Code.
+	Traits sass.Traits
+	// Undecoded counts the unknown instructions.
+	Undecoded int
+
+	decoder *sass.Decoder
+	// transfers indexes the instructions that end a block.
+	transfers []int32
+	structure Structure
+	built     bool
+	scratch   scratch
+}
+
+// Load decodes a function. It reports false if there is no decoder for the module's target.
+func (g *Graph) Load(module *model.Module, function *model.Function) bool {
+	decoder, ok := sass.For(module.Target.SM)
+	if !ok {
+		return false
+	}
+	all := decoder.Append(g.Code[:0], function.Code)
+	end := len(all)
+	for end > 0 && all[end-1].Op == "NOP" {
+		end--
+	}
+	if end > 0 && all[end-1].Op == "BRA" {
+		if target, _ := all[end-1].Target(); decoder.Layout().Index(target) == end-1 {
+			end--
+		}
+	}
+	g.Module, g.Function, g.decoder, g.built = module, function, decoder, false
+	g.Code, g.Padding, g.Traits, g.Undecoded, g.transfers = all[:end], all[end:], 0, 0, g.transfers[:0]
+	for i := range g.Code {
+		traits := g.Code[i].Traits
+		g.Traits |= traits
+		if traits.Has(sass.Transfer) {
+			g.transfers = append(g.transfers, int32(i))
+		} else if traits.Has(sass.Unknown) {
+			g.Undecoded++
+		}
+	}
+	return true
+}
+
+// All is Code followed by Padding.
+func (g *Graph) All() []sass.Instruction { return g.Code[:len(g.Code)+len(g.Padding)] }
+
+// IndexAt is the instruction at an offset; it is len(Code) or more for one outside the code.
+func (g *Graph) IndexAt(offset uint32) int { return g.decoder.Layout().Index(offset) }
+
+// Bytes is the size of so many instructions, with their share of any control words.
+func (g *Graph) Bytes(instructions int) int {
+	const perBundle = 3
+	return instructions * int(g.decoder.Layout().Offset(perBundle)-g.decoder.Layout().Offset(0)) / perBundle
+}
+
+// Location is the innermost source line of an instruction, or nil.
+func (g *Graph) Location(index int) *model.Location {
+	return g.Module.Details.Lines(g.Function).At(g.Code[index].Offset)
+}
+
+// Structure is the control flow of a graph.
+type Structure struct {
+	// Blocks are in address order and cover all of the code.
+	Blocks []Block
+	// Order lists the reachable blocks, each routine's in reverse post-order.
+	Order []int32
+	// Routines start with the function itself; the rest are its parts.
+	Routines []Routine
+	// Calls are in address order.
+	Calls []Call
+	// Loops come before the loops that they contain.
+	Loops []*Loop
+	// Incomplete is set if some branch's targets are unknown.
+	Incomplete bool
+
+	blockOf []int32
+}
+
+// Block is a run of instructions that is entered at the top and left at the bottom.
+type Block struct {
+	// Start and End bound its instructions.
+	Start, End               int
+	Successors, Predecessors []int32
+	// Dominator is the nearest block on every path to this one; -1 for an entry or an unreachable block.
+	Dominator int32
+	Routine   *Routine
+	// Loop is the innermost loop around it, or nil.
+	Loop      *Loop
+	Reachable bool
+	// Cold blocks run only on a library's slow path, or on the way to a trap or a failed assertion.
+	Cold bool
+
+	// rank is the position in Structure.Order.
+	rank int32
+	// exits is set if the block can return or end the thread normally.
+	exits bool
+}
+
+// Len is the number of instructions.
+func (b *Block) Len() int { return b.End - b.Start }
+
+// Depth is the number of loops around the block, those around its routine's calls included.
+func (b *Block) Depth() int {
+	if b.Loop == nil {
+		return b.Routine.Depth
+	}
+	return b.Routine.Depth + b.Loop.Depth
+}
+
+// Hot reports whether the block runs in normal operation.
+func (b *Block) Hot() bool { return b.Reachable && !b.Cold }
+
+// Routine is the function itself or a device function inside its section.
+type Routine struct {
+	Symbol string
+	// Start and End bound its instructions.
+	Start, End int
+	// Depth is the most loops around any of its calls that are not cold.
+	Depth int
+	// Caller is the call that gives that depth, or nil.
+	Caller *Call
+}
+
+// Call is a call instruction.
+type Call struct {
+	At int
+	// Symbol names the callee; it is empty for a call through a pointer.
+	Symbol string
+	// Routine is the callee if that lies in the same section.
+	Routine *Routine
+	// Cold calls are in a cold block, or go to a slow path.
+	Cold bool
+}
+
+// Structure builds the control flow on first use.
+func (g *Graph) Structure() *Structure {
+	if !g.built {
+		g.built = true
+		g.buildBlocks()
+		g.findDominators()
+		g.findLoops()
+		g.resolveImports()
+		g.markCold()
+		g.weighRoutines()
+	}
+	return &g.structure
+}
+
+// BlockOf is the block that holds an instruction.
+func (g *Graph) BlockOf(index int) *Block {
+	s := g.Structure()
+	return &s.Blocks[s.blockOf[index]]
+}
+
+// EnclosingLoop is the innermost loop that repeats an instruction, looking through calls.
+func (g *Graph) EnclosingLoop(index int) *Loop {
+	block := g.BlockOf(index)
+	for range g.structure.Routines {
+		if block.Loop != nil || block.Routine.Caller == nil {
+			break
+		}
+		block = g.BlockOf(block.Routine.Caller.At)
+	}
+	return block.Loop
+}
+
+// Definition finds the instruction that last wrote a register before another, in
+// its block or in those that dominate it. It is -1 if there is none nearby. A write
+// on a side path is missed, so this suits recognising the compiler's idioms, not proofs.
+func (g *Graph) Definition(before int, file sass.Kind, register int) int {
+	const reach = 512
+	s, left := g.Structure(), reach
+	for block := &s.Blocks[s.blockOf[before]]; ; {
+		for i := before - 1; i >= block.Start; i-- {
+			if g.Code[i].Writes(file, register) {
+				return i
+			}
+			if left--; left == 0 {
+				return -1
+			}
+		}
+		if block.Dominator < 0 {
+			return -1
+		}
+		block = &s.Blocks[block.Dominator]
+		before = block.End
+	}
+}

@@ -1,0 +1,148 @@
+package flow
+
+import "slices"
+
+// Loop is a natural loop.
+type Loop struct {
+	// Header is the block through which it is entered.
+	Header int32
+	Parent *Loop
+	// Depth is 1 for a loop that no other in its routine contains.
+	Depth int
+	// Blocks are its own and those of inner loops, in reverse post-order.
+	Blocks []int32
+	// Instructions counts those of Blocks that are not cold.
+	Instructions int
+	Innermost    bool
+}
+
+// Contains reports whether a block is in the loop or in one inside it.
+func (l *Loop) Contains(block *Block) bool {
+	inner := block.Loop
+	for inner != nil && inner.Depth > l.Depth {
+		inner = inner.Parent
+	}
+	return inner == l
+}
+
+// order lists the blocks that each routine's entry reaches, in reverse post-order.
+func (g *Graph) order() {
+	s, work := &g.structure, &g.scratch
+	s.Order = s.Order[:0]
+	work.counts = cleared(work.counts, len(s.Blocks))
+	for r := range s.Routines {
+		if len(s.Blocks) == 0 {
+			return
+		}
+		entry, first := s.blockOf[s.Routines[r].Start], len(s.Order)
+		s.Blocks[entry].Reachable = true
+		for work.stack = append(work.stack[:0], entry); len(work.stack) > 0; {
+			b := work.stack[len(work.stack)-1]
+			if successors := s.Blocks[b].Successors; int(work.counts[b]) < len(successors) {
+				next := successors[work.counts[b]]
+				if work.counts[b]++; !s.Blocks[next].Reachable {
+					s.Blocks[next].Reachable = true
+					work.stack = append(work.stack, next)
+				}
+				continue
+			}
+			s.Order, work.stack = append(s.Order, b), work.stack[:len(work.stack)-1]
+		}
+		slices.Reverse(s.Order[first:])
+	}
+	for rank, b := range s.Order {
+		s.Blocks[b].rank = int32(rank)
+	}
+}
+
+// IsEntry reports whether the block starts its routine.
+func (b *Block) IsEntry() bool { return b.Start == b.Routine.Start }
+
+// IsForward reports whether an edge between two reachable blocks leads on rather than back.
+func (s *Structure) IsForward(from, to int32) bool { return s.Blocks[from].rank < s.Blocks[to].rank }
+
+// findDominators is the iterative algorithm of Cooper, Harvey and Kennedy.
+func (g *Graph) findDominators() {
+	g.order()
+	s := &g.structure
+	for changed := true; changed; {
+		changed = false
+		for _, b := range s.Order {
+			block := &s.Blocks[b]
+			if block.IsEntry() {
+				continue
+			}
+			dominator := int32(-1)
+			for _, p := range block.Predecessors {
+				if s.Blocks[p].Dominator < 0 && !s.Blocks[p].IsEntry() {
+					continue
+				}
+				for dominator >= 0 && p != dominator {
+					if s.IsForward(p, dominator) {
+						dominator = s.Blocks[dominator].Dominator
+					} else {
+						p = s.Blocks[p].Dominator
+					}
+				}
+				dominator = p
+			}
+			changed = changed || dominator != block.Dominator
+			block.Dominator = dominator
+		}
+	}
+}
+
+// Dominates reports whether every path to the second block passes the first.
+func (s *Structure) Dominates(first, second int32) bool {
+	for second >= 0 && s.IsForward(first, second) {
+		second = s.Blocks[second].Dominator
+	}
+	return first == second
+}
+
+// findLoops goes from inner headers to outer ones, walking back from each loop's latches.
+func (g *Graph) findLoops() {
+	s, work := &g.structure, &g.scratch
+	s.Loops = s.Loops[:0]
+	for _, header := range slices.Backward(s.Order) {
+		work.stack = work.stack[:0]
+		for _, p := range s.Blocks[header].Predecessors {
+			if s.Blocks[p].Reachable && s.Dominates(header, p) {
+				work.stack = append(work.stack, p)
+			}
+		}
+		if len(work.stack) == 0 {
+			continue
+		}
+		loop := &Loop{Header: header, Innermost: true}
+		s.Loops, s.Blocks[header].Loop = append(s.Loops, loop), loop
+		for len(work.stack) > 0 {
+			block := &s.Blocks[work.stack[len(work.stack)-1]]
+			work.stack = work.stack[:len(work.stack)-1]
+			inner := block.Loop
+			for inner != nil && inner.Parent != nil {
+				inner = inner.Parent
+			}
+			switch {
+			case !block.Reachable || inner == loop:
+				continue
+			case inner == nil:
+				block.Loop = loop
+			default:
+				inner.Parent, loop.Innermost, block = loop, false, &s.Blocks[inner.Header]
+			}
+			work.stack = append(work.stack, block.Predecessors...)
+		}
+	}
+	slices.Reverse(s.Loops)
+	for _, loop := range s.Loops {
+		if loop.Depth = 1; loop.Parent != nil {
+			loop.Depth += loop.Parent.Depth
+		}
+	}
+	for _, b := range s.Order {
+		for loop := s.Blocks[b].Loop; loop != nil; loop = loop.Parent {
+			loop.Blocks = append(loop.Blocks, b)
+		}
+	}
+}

@@ -1,0 +1,130 @@
+// Package encoding describes the bit patterns of machine instructions: the format
+// of the generated tables, and the words that they are matched against.
+package encoding
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// Word is one instruction. A 64-bit instruction lies in Lo, with its control
+// group copied to where a 128-bit instruction has it, from bit 105.
+type Word struct{ Lo, Hi uint64 }
+
+// Positions within a word that every instruction shares.
+const (
+	ControlBit  = 105
+	ControlBits = 17
+	ReuseBit    = 122
+	ReuseBits   = 4
+)
+
+// Span is the word with count bits set from the first.
+func Span(first, count int) Word {
+	var w Word
+	for bit := first; bit < first+count; bit++ {
+		if bit < 64 {
+			w.Lo |= 1 << bit
+		} else {
+			w.Hi |= 1 << (bit - 64)
+		}
+	}
+	return w
+}
+
+// Bits extracts up to 64 bits.
+func (w Word) Bits(first, count uint8) uint64 {
+	if first >= 64 {
+		return w.Hi >> (first - 64) & (1<<count - 1)
+	}
+	return (w.Lo>>first | w.Hi<<(64-first)) & (1<<count - 1)
+}
+
+// Has reports whether one bit is set.
+func (w Word) Has(bit int) bool { return w.Bits(uint8(bit), 1) != 0 }
+
+// And keeps the bits that mask has.
+func (w Word) And(mask Word) Word { return Word{w.Lo & mask.Lo, w.Hi & mask.Hi} }
+
+// Without clears the bits that mask has.
+func (w Word) Without(mask Word) Word { return Word{w.Lo &^ mask.Lo, w.Hi &^ mask.Hi} }
+
+// Or joins two words.
+func (w Word) Or(other Word) Word { return Word{w.Lo | other.Lo, w.Hi | other.Hi} }
+
+// Xor is the bits in which two words differ.
+func (w Word) Xor(other Word) Word { return Word{w.Lo ^ other.Lo, w.Hi ^ other.Hi} }
+
+// IsZero reports whether no bit is set.
+func (w Word) IsZero() bool { return w.Lo|w.Hi == 0 }
+
+// Count is the number of set bits.
+func (w Word) Count() int { return bits.OnesCount64(w.Lo) + bits.OnesCount64(w.Hi) }
+
+// Narrow joins a 64-bit instruction with its share of the bundle's control word.
+func Narrow(instruction, control uint64, slot int) Word {
+	const groupBits = ControlBits + ReuseBits
+	return Word{instruction, control >> (groupBits * slot) & (1<<groupBits - 1) << (ControlBit - 64)}
+}
+
+// Layout is how instructions are laid out in a code section.
+type Layout uint8
+
+// The layouts.
+const (
+	// Bundled code, sm_50 to sm_62, has a control word before every three 8-byte instructions.
+	Bundled Layout = iota
+	// Wide code, from sm_70, has 16-byte instructions.
+	Wide
+)
+
+// Size is the bytes of one instruction.
+func (l Layout) Size() uint32 { return 8 << l }
+
+// Count is the number of instructions in so many bytes of code.
+func (l Layout) Count(bytes int) int {
+	if l == Wide {
+		return bytes / 16
+	}
+	return bytes/32*3 + max(bytes%32/8-1, 0)
+}
+
+// Offset is where the instruction with the index lies.
+func (l Layout) Offset(index int) uint32 {
+	if l == Wide {
+		return uint32(index) * 16
+	}
+	return uint32(index/3*32 + index%3*8 + 8)
+}
+
+// Index is the first instruction at or after the offset.
+func (l Layout) Index(offset uint32) int { return l.Count(int(offset)) }
+
+// Word reads the instruction with the index.
+func (l Layout) Word(code []byte, index int) Word {
+	at := l.Offset(index)
+	first := binary.LittleEndian.Uint64(code[at:])
+	if l == Wide {
+		return Word{first, binary.LittleEndian.Uint64(code[at+8:])}
+	}
+	return Narrow(first, binary.LittleEndian.Uint64(code[at&^31:]), index%3)
+}
+
+// KeyCount is the number of distinct keys.
+const KeyCount = 1 << 13
+
+// Key is the 13 bits that narrow a word down to a few rows of a table.
+func (l Layout) Key(w Word) uint16 {
+	if l == Wide {
+		return uint16(w.Lo&0xfff | w.Hi>>(91-64)&1<<12)
+	}
+	return uint16(w.Lo >> 51)
+}
+
+// GuardBit is the first of the guard's four bits: a predicate, then its negation.
+func (l Layout) GuardBit() uint8 {
+	if l == Wide {
+		return 12
+	}
+	return 16
+}

@@ -1,0 +1,120 @@
+package sass
+
+import "github.com/warpvet/warpvet/internal/sass/encoding"
+
+// Instruction is one decoded instruction. Its form is shared with all that differ
+// only in register numbers and immediates, which are read from the word on demand.
+type Instruction struct {
+	Word encoding.Word
+	*Form
+	// Offset counts from the start of the code section.
+	Offset uint32
+}
+
+func (in *Instruction) value(field *encoding.Field) int64 {
+	if field.Class == encoding.Relative {
+		return field.Value(in.Word) + int64(in.Offset+in.layout.Size())
+	}
+	return field.Value(in.Word)
+}
+
+// Value is an operand's register number, immediate bits or target; for an address, its offset.
+func (in *Instruction) Value(o *Operand) int64 {
+	if o.value == nil {
+		return 0
+	}
+	return in.value(o.value)
+}
+
+// Float is the value of a floating-point immediate.
+func (in *Instruction) Float(o *Operand) float64 { return o.value.Class.Float(uint64(in.Value(o))) }
+
+// IsZero reports whether an operand is a zero register or the immediate 0.
+func (in *Instruction) IsZero(o *Operand) bool {
+	return (o.Kind == Register || o.Kind == UniformRegister || o.Kind == Integer) && in.Value(o) == o.value.Class.Default()
+}
+
+// Address is the parts of a memory or constant operand. A missing register is RZ.
+type Address struct {
+	Base, Uniform uint8
+	Bank          int
+	Offset        int64
+}
+
+// RZ is the number of the general and of the uniform zero register.
+const RZ = encoding.ZeroRegister
+
+// PT is the number of the predicate that is always true.
+const PT = encoding.TruePredicate
+
+// Address takes a memory or constant operand apart.
+func (in *Instruction) Address(o *Operand) Address {
+	address := Address{Base: RZ, Uniform: RZ, Offset: in.Value(o)}
+	if o.base != nil {
+		address.Base = uint8(o.base.Value(in.Word))
+	}
+	if o.uniform != nil {
+		address.Uniform = uint8(o.uniform.Value(in.Word))
+	}
+	if o.bank != nil {
+		address.Bank = int(o.bank.Value(in.Word))
+	}
+	return address
+}
+
+// Target is the code offset that the instruction names, if any.
+func (in *Instruction) Target() (uint32, bool) {
+	if o := in.Find(Target); o != nil {
+		return uint32(in.Value(o)), true
+	}
+	return 0, false
+}
+
+// Guard is the predicate that decides whether an instruction takes effect.
+type Guard struct {
+	Number           uint8
+	Negated, Uniform bool
+}
+
+// Always reports whether the guard is true in every lane.
+func (g Guard) Always() bool { return g.Number == PT && !g.Negated }
+
+// Never reports whether the guard is false in every lane.
+func (g Guard) Never() bool { return g.Number == PT && g.Negated }
+
+// Guard is the instruction's guard.
+func (in *Instruction) Guard() Guard {
+	if in.guard == encoding.NoValue {
+		return Guard{Number: PT}
+	}
+	bits := uint8(in.Word.Lo >> in.layout.GuardBit())
+	return Guard{Number: bits & 7, Negated: bits&8 != 0, Uniform: in.guard == encoding.UniformPredicate}
+}
+
+// Control is the scheduling information that the compiler attaches to an instruction.
+type Control struct {
+	// Stall is the cycles before the warp may issue again.
+	Stall uint8
+	// Yield asks the scheduler to prefer another warp.
+	Yield bool
+	// WriteBarrier and ReadBarrier are the dependence counters that the instruction
+	// raises until its result is written and its sources are read, or NoBarrier.
+	WriteBarrier, ReadBarrier uint8
+	// Wait has a bit for each counter that must be zero first.
+	Wait uint8
+	// Reuse has a bit for each source that stays in the operand cache.
+	Reuse uint8
+}
+
+// NoBarrier stands for no dependence counter.
+const NoBarrier = 7
+
+// Control is the instruction's scheduling information.
+func (in *Instruction) Control() Control {
+	bits := in.Word.Hi >> (encoding.ControlBit - 64)
+	return Control{
+		Stall: uint8(bits & 15), Yield: bits>>4&1 == 0,
+		WriteBarrier: uint8(bits >> 5 & 7), ReadBarrier: uint8(bits >> 8 & 7),
+		Wait: uint8(bits >> 11 & 63), Reuse: uint8(bits >> 17 & 15),
+	}
+}

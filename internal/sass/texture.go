@@ -1,0 +1,3 @@
+package sass
+
+func (f *Form) assignTextureWidths(data []*Operand) {}
