@@ -1,0 +1,63 @@
+// Package rules finds what is wrong with compiled kernels. A rule is a value, in
+// a file of its own; its background for `warpvet explain` is in help/NAME.md.
+package rules
+
+import (
+	"embed"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/warpvet/warpvet/internal/text"
+)
+
+// Rule is one kind of finding and the checks that make it. Any check may be nil.
+type Rule struct {
+	Name    string
+	Summary string
+	// Unit is what a finding's magnitude counts.
+	Unit string
+	// DespiteDebug rules still run on a -G build, whose code says nothing about the release.
+	DespiteDebug bool
+
+	// Module runs once for each module, with no function.
+	Module func(*Pass)
+	// Resources runs on each function of a cubin, even where the code cannot be decoded.
+	Resources func(*Pass)
+	// Code runs on each decoded function.
+	Code func(*Pass)
+	// PTX runs on each function of PTX that has no machine code beside it.
+	PTX func(*Pass)
+	// Source runs on those too, and on PTX that was just assembled: it finds what machine code no longer shows.
+	Source func(*Pass)
+}
+
+// All lists the rules.
+var All = []*Rule{debugBuild, launchLimit, warpSync, spill, codeSize, slowDivision}
+
+// Names lists the rules' names.
+func Names() []string {
+	names := make([]string, len(All))
+	for i, rule := range All {
+		names[i] = rule.Name
+	}
+	return names
+}
+
+// Find looks a rule up by name, in any letter case.
+func Find(name string) (*Rule, error) {
+	at := slices.Index(Names(), strings.ToLower(name))
+	if at < 0 {
+		return nil, fmt.Errorf("unknown rule %q%s", name, text.Suggestion(name, Names()))
+	}
+	return All[at], nil
+}
+
+//go:embed help/*.md
+var help embed.FS
+
+// Help is the rule's background, with a before and after, in Markdown.
+func (r *Rule) Help() string {
+	content, _ := help.ReadFile("help/" + r.Name + ".md")
+	return string(content)
+}

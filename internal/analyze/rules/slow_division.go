@@ -1,0 +1,98 @@
+package rules
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/warpvet/warpvet/internal/flow"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/text"
+)
+
+var slowDivision = &Rule{
+	Name:    "slow-division",
+	Summary: "A full-precision or 64-bit division in a loop",
+	Unit:    "divisions per iteration",
+	Code:    checkDivisions,
+}
+
+// A division is known by the helper that the compiler calls for its hard cases.
+type division struct {
+	helpers []string
+	noun    string
+	// cost is about the instructions of its usual path.
+	cost         int
+	lowered, fix string
+}
+
+const reciprocalFix = "If the divisor is the same in every iteration, multiply by its reciprocal, taken before the loop. "
+
+var divisions = []division{
+	{
+		[]string{"_div_s64", "_div_u64", "_rem_s64", "_rem_u64"}, "64-bit integer division", 25,
+		"has no integer divider: each is a subroutine of some 70 instructions, or about 20 where a test finds that both operands fit in 32 bits",
+		"Use 32-bit indexes where they fit, or carry the quotient and remainder from one iteration to the next, or nest two loops.",
+	},
+	{
+		[]string{"_div_rn_noftz_f32", "_div_rn_ftz_f32", "_div_rn_f32", "_div_rz_f32", "_div_ru_f32", "_div_rd_f32"}, "full-precision float division", 10,
+		"builds each from a reciprocal, about five more operations and a branch to a slow path",
+		reciprocalFix + "Otherwise try __fdividef or -prec-div=false. Each can change the last bits.",
+	},
+	{
+		[]string{"_div_rn_f64", "_div_f64", "_div_rz_f64", "_div_ru_f64", "_div_rd_f64"}, "double-precision division", 16,
+		"builds each from a reciprocal, about eight dependent FP64 operations and a branch to a slow path",
+		reciprocalFix + "That can change the last bit.",
+	},
+	{
+		[]string{"_rcp_rn_f32", "_rcp_rn_ftz_f32"}, "full-precision float reciprocal", 8,
+		"builds each from an approximation, a correction and a branch to a slow path",
+		"Try __fdividef(1, x) or -prec-div=false, which can change the last bits.",
+	},
+}
+
+func (d *division) calledBy(call *flow.Call) bool {
+	for _, helper := range d.helpers {
+		if strings.Contains(call.Symbol, helper) && flow.IsCompilerHelper(call.Symbol) {
+			return true
+		}
+	}
+	return false
+}
+
+func checkDivisions(p *Pass) {
+	// Below this share of a loop's instructions, removing its divisions would hardly show.
+	const seriousShare = 0.15
+	g := p.Graph
+	if len(p.Function.Calls) == 0 || flow.IsCompilerHelper(p.Function.Symbol) {
+		return
+	}
+	s := g.Structure()
+	for d := range divisions {
+		kind := &divisions[d]
+		var sites []int
+		for c := range s.Calls {
+			if call := &s.Calls[c]; kind.calledBy(call) && !flow.IsCompilerHelper(g.BlockOf(call.At).Routine.Symbol) {
+				sites = append(sites, usualPathBefore(g, call.At))
+			}
+		}
+		loop, inside := p.WorstLoop(sites)
+		if loop == nil {
+			continue
+		}
+		share := p.Share(inside, kind.cost)
+		p.Report(model.Finding{
+			Severity: severityIf(share >= seriousShare), Magnitude: float64(len(inside)), Impact: share,
+			Message: fmt.Sprintf("A loop of %s has %s. %s %s.",
+				text.Count(loop.Instructions, "instruction"), text.Count(len(inside), kind.noun), p.Limits.SM, kind.lowered),
+			Fix: kind.fix,
+		}, inside...)
+	}
+}
+
+// usualPathBefore moves from a call on a slow path to the branch that decides to take it.
+func usualPathBefore(g *flow.Graph, call int) int {
+	if block := g.BlockOf(call); block.Cold && block.Dominator >= 0 {
+		return g.Structure().Blocks[block.Dominator].End - 1
+	}
+	return call
+}

@@ -1,0 +1,100 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/warpvet/warpvet/internal/flow"
+	"github.com/warpvet/warpvet/internal/sass"
+)
+
+const (
+	stackPointer = 1
+	// spillListWraps is the count at which the compiler's list of spills loses entries.
+	spillListWraps = 8192
+)
+
+// findSpills lists the spill loads and stores, from the compiler's marks where it wrote them all.
+func findSpills(g *flow.Graph) []int {
+	local := 0
+	for i := range g.Code {
+		if g.Code[i].Is(sass.Local) {
+			local++
+		}
+	}
+	if !g.Module.MarksSpills || local >= spillListWraps {
+		return inferSpills(g)
+	}
+	var spills []int
+	for _, offset := range g.Function.Spills {
+		if index := g.IndexAt(offset); index < len(g.Code) && g.Code[index].Is(sass.Local) {
+			spills = append(spills, index)
+		}
+	}
+	slices.Sort(spills)
+	return spills
+}
+
+// inferSpills takes for spills the fixed slots of the frame that are both stored and
+// loaded. The compiler puts arrays and call arguments below its spills, so where the
+// frame's address is taken, a slot counts only above every such address, and only
+// if the registers are used up: the end of the last array cannot be seen.
+func inferSpills(g *flow.Graph) []int {
+	var spills []int
+	for r, routine := range g.Structure().Routines {
+		stored, loaded := map[int64]bool{}, map[int64]bool{}
+		var direct []int
+		addressTaken := int64(-1)
+		for i := routine.Start; i < routine.End; i++ {
+			in := &g.Code[i]
+			if slot, ok := frameSlot(in); ok {
+				direct = append(direct, i)
+				for word := range int64(max(in.AccessBytes()/4, 1)) {
+					stored[slot+4*word] = stored[slot+4*word] || in.Is(sass.Store)
+					loaded[slot+4*word] = loaded[slot+4*word] || in.Is(sass.Load)
+				}
+			} else if in.Reads(sass.Register, stackPointer) && !in.Writes(sass.Register, stackPointer) {
+				addressTaken = max(addressTaken, addedOffset(in))
+			}
+		}
+		if addressTaken >= 0 && !registersUsedUp(g) {
+			continue
+		}
+		isCalled := r > 0 || !g.Function.Kernel
+		for _, i := range direct {
+			slot, _ := frameSlot(&g.Code[i])
+			// A called function saves and restores its caller's registers outside its loops.
+			mayBeSave := isCalled && g.BlockOf(i).Loop == nil
+			if stored[slot] && loaded[slot] && slot > addressTaken && !mayBeSave {
+				spills = append(spills, i)
+			}
+		}
+	}
+	return spills
+}
+
+// frameSlot is the offset of a local access at a fixed place in the frame.
+func frameSlot(in *sass.Instruction) (int64, bool) {
+	if !in.Is(sass.Local) {
+		return 0, false
+	}
+	address := in.Address(in.Find(sass.Memory))
+	return address.Offset, address.Base == stackPointer && address.Uniform == sass.RZ
+}
+
+// addedOffset is the constant that an addition puts on the stack pointer.
+func addedOffset(in *sass.Instruction) int64 {
+	isAddition := in.Op == "IADD" || in.Op == "IADD3" || in.Op == "IADD32I" || in.Op == "VIADD"
+	if o := in.Find(sass.Integer); o != nil && isAddition {
+		return max(in.Value(o), 0)
+	}
+	return 0
+}
+
+func registersUsedUp(g *flow.Graph) bool {
+	const mostRegisters, slack = 255, 2
+	limit := g.Function.RegisterCap
+	if limit == 0 {
+		limit = mostRegisters
+	}
+	return g.Function.Registers >= limit-slack
+}

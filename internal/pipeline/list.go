@@ -1,0 +1,46 @@
+package pipeline
+
+import (
+	"context"
+
+	"github.com/warpvet/warpvet/internal/model"
+)
+
+// Listing is the kernels of the inputs, one for each module that holds it.
+type Listing struct {
+	Kernels []model.Kernel
+	// PTXKernels have no machine code, and so no register or stack figures yet.
+	PTXKernels []model.Kernel
+	*Summary
+}
+
+// List reads resource figures. It decodes no code.
+func List(ctx context.Context, request *Request) *Listing {
+	listing := &Listing{}
+	listing.Summary = Each(ctx, request, Task[[]model.Kernel]{
+		Logs: true,
+		Work: func(unit *Unit, emit func([]model.Kernel)) {
+			if kernels := unit.kernels(); len(kernels) > 0 {
+				emit(kernels)
+			}
+		},
+		Collect: func(kernels []model.Kernel) {
+			if kernels[0].Kind == model.PTX {
+				listing.PTXKernels = append(listing.PTXKernels, kernels...)
+			} else {
+				listing.Kernels = append(listing.Kernels, kernels...)
+			}
+		},
+	})
+	return listing
+}
+
+func (u *Unit) kernels() []model.Kernel {
+	kernels := make([]model.Kernel, 0, len(u.Functions))
+	for _, f := range u.Functions {
+		if f.Kernel {
+			kernels = append(kernels, u.Module.Summarise(f))
+		}
+	}
+	return kernels
+}

@@ -1,0 +1,112 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/warpvet/warpvet/internal/analyze/coverage"
+	"github.com/warpvet/warpvet/internal/analyze/rules"
+	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/read/input"
+)
+
+// Report is the findings of a run, worst first.
+type Report struct {
+	Findings []model.Finding
+	Counts
+	// Targets are those whose kernels were examined.
+	Targets []arch.Target
+	Coverage
+	*Summary
+}
+
+// Counts says how much was examined.
+type Counts struct {
+	// Kernels counts a kernel once for each module that holds it.
+	Kernels int
+	// Instructions leaves out the padding that closes each function.
+	Instructions int
+	Undecoded    int
+}
+
+// Add adds other counts to these.
+func (c *Counts) Add(other Counts) {
+	c.Kernels, c.Instructions, c.Undecoded = c.Kernels+other.Kernels, c.Instructions+other.Instructions, c.Undecoded+other.Undecoded
+}
+
+type moduleReport struct {
+	findings []model.Finding
+	counts   Counts
+	presence presence
+	skipped  Skipped
+}
+
+// Analyse decodes every function and runs the rules.
+func Analyse(ctx context.Context, request *Request, settings *rules.Settings) *Report {
+	report := &Report{}
+	var examined coverage.Code
+	var skipped []Skipped
+	report.Summary = Each(ctx, request, Task[moduleReport]{
+		Wants: func(image *input.Image) bool { return IsPrimary(image) || image.Standalone },
+		Work: func(unit *Unit, emit func(moduleReport)) {
+			if unit.Module != nil {
+				emit(analyseModule(unit, settings))
+			}
+		},
+		Collect: func(m moduleReport) {
+			report.Findings = append(report.Findings, m.findings...)
+			report.Counts.Add(m.counts)
+			report.add(m.presence)
+			if m.counts.Kernels > 0 {
+				examined.Merge(&coverage.Code{Machine: []arch.Target{m.skipped.Target}})
+			}
+			if m.skipped.Reason != "" {
+				skipped = append(skipped, m.skipped)
+			}
+		},
+	})
+	for _, s := range skipped {
+		report.skip(s.Kind, s.Target, s.Reason)
+	}
+	report.Targets = examined.Machine
+	SortFindings(report.Findings)
+	return report
+}
+
+// SortFindings puts the worst first, and otherwise keeps the order.
+func SortFindings(findings []model.Finding) {
+	slices.SortStableFunc(findings, func(a, b model.Finding) int {
+		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(b.Impact, a.Impact))
+	})
+}
+
+func analyseModule(unit *Unit, settings *rules.Settings) moduleReport {
+	module := unit.Module
+	result := moduleReport{presence: unit.presence(), skipped: Skipped{Kind: module.Kind, Target: module.Target}}
+	if len(unit.Functions) == 0 {
+		return result
+	}
+	if !IsPrimary(unit.Image) {
+		// Of PTX that was just assembled, only what the machine code no longer shows is checked.
+		for _, f := range unit.Functions {
+			result.findings = append(result.findings, settings.CheckAssembled(module, f)...)
+		}
+		return result
+	}
+	result.counts.Kernels, result.findings = len(result.presence.symbols), settings.CheckModule(module)
+	for _, f := range unit.Functions {
+		graph := unit.Graph
+		switch {
+		case module.Kind == model.PTX:
+			graph, result.skipped.Reason = nil, "there is only PTX, on which few rules can run"
+		case graph.Load(module, f):
+			result.counts.Add(Counts{Instructions: len(graph.Code), Undecoded: graph.Undecoded})
+		default:
+			graph, result.skipped.Reason = nil, "there is no decoder for this architecture, so only resource figures were checked"
+		}
+		result.findings = append(result.findings, settings.CheckFunction(module, f, graph)...)
+	}
+	return result
+}

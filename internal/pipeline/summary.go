@@ -1,0 +1,97 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/warpvet/warpvet/internal/analyze/coverage"
+	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/names"
+	"github.com/warpvet/warpvet/internal/read/input"
+	"github.com/warpvet/warpvet/internal/text"
+)
+
+// Summary is what a run could not do, so that nothing is skipped silently.
+type Summary struct {
+	// Errors are the inputs, or parts of them, that could not be read; and a filter that matched nothing.
+	Errors []error
+	// Notices are for the user, and do not make the run a failure.
+	Notices []string
+	// Skipped is the modules whose code was not analysed.
+	Skipped []Skipped
+	// FilesWithoutCode counts the files of directories and archives that hold no device code.
+	FilesWithoutCode int
+	// Modules counts those that were read whole.
+	Modules int
+
+	present  coverage.Code
+	selected int
+	// others holds the kernels that the pattern did not match, until one does.
+	others map[string]bool
+}
+
+// Skipped counts the modules of one kind and target that were passed over for one reason.
+type Skipped struct {
+	Kind    model.Kind  `json:"kind"`
+	Target  arch.Target `json:"arch"`
+	Reason  string      `json:"reason"`
+	Modules int         `json:"modules"`
+}
+
+func (s *Summary) skip(kind model.Kind, target arch.Target, reason string) {
+	at := slices.IndexFunc(s.Skipped, func(k Skipped) bool { return k.Kind == kind && k.Target == target && k.Reason == reason })
+	if at < 0 {
+		at, s.Skipped = len(s.Skipped), append(s.Skipped, Skipped{Kind: kind, Target: target, Reason: reason})
+	}
+	s.Skipped[at].Modules++
+}
+
+func (s *Summary) notify(notice string) {
+	if !slices.Contains(s.Notices, notice) {
+		s.Notices = append(s.Notices, notice)
+	}
+}
+
+// Err joins the errors of a run; it is nil if every input was read whole.
+func (s *Summary) Err() error { return errors.Join(s.Errors...) }
+
+// Failed reports whether errors left the run with nothing to show.
+func (s *Summary) Failed() bool { return len(s.Errors) > 0 && s.selected == 0 && len(s.Skipped) == 0 }
+
+func (s *Summary) see(image *input.Image) {
+	s.present.Merge(&coverage.Code{Machine: []arch.Target{image.Target}})
+}
+
+func (s *Summary) count(selected int, others []string) {
+	if s.selected += selected; s.selected > 0 {
+		s.others = nil
+		return
+	}
+	for _, symbol := range others {
+		if s.others == nil {
+			s.others = map[string]bool{}
+		}
+		s.others[symbol] = true
+	}
+}
+
+// finish explains a filter that left nothing.
+func (s *Summary) finish(request *Request, cancelled error) {
+	const suggestions = 3
+	inputs := strings.Join(request.Paths, ", ")
+	switch present := s.present.Machine; {
+	case cancelled != nil:
+		s.Errors = append(s.Errors, cancelled)
+	case len(present) > 0 && !slices.ContainsFunc(present, request.selects):
+		s.Errors = append(s.Errors, fmt.Errorf("%s: no code for %s; there is code for %s",
+			inputs, text.List(text.Strings(request.Targets)), text.List(text.Strings(present))))
+	case s.selected == 0 && len(s.others) > 0:
+		short := slices.Collect(maps.Values(names.Shorten(slices.Collect(maps.Keys(s.others)))))
+		s.Errors = append(s.Errors, fmt.Errorf("%s: no kernel matches %q; the nearest: %s",
+			inputs, request.Kernels, strings.Join(text.Nearest(request.Kernels.String(), short, suggestions), ", ")))
+	}
+}

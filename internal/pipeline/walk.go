@@ -1,0 +1,76 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/ptx"
+	"github.com/warpvet/warpvet/internal/read/input"
+	"github.com/warpvet/warpvet/internal/text"
+	"github.com/warpvet/warpvet/internal/toolchain"
+)
+
+// walk finds the images of every input, compiling those that are source.
+func walk(ctx context.Context, request *Request, logs bool, tell func(func(*Summary)), found func(path string, image *input.Image)) {
+	compiler := request.Compiler
+	compiler.Targets = request.Targets
+	for _, path := range request.Paths {
+		fail := func(err error) { tell(func(s *Summary) { s.Errors = append(s.Errors, err) }) }
+		walker := input.Walker{Logs: logs, Found: func(image *input.Image) { found(path, image) }, Damaged: func(err *input.Error) { fail(err) }}
+		var err error
+		switch {
+		case ctx.Err() != nil:
+			return
+		case toolchain.IsSource(path):
+			var fatbin []byte
+			if fatbin, err = compiler.CompileCUDA(ctx, path); err == nil {
+				walker.WalkBytes(path, fatbin)
+			}
+		case isPTXFile(path):
+			err = walkPTX(ctx, &compiler, &walker, path)
+		default:
+			walker.Walk(path)
+		}
+		if missing, ok := errors.AsType[*toolchain.MissingError](err); ok && missing.Program == "ptxas" {
+			tell(func(s *Summary) { s.notify(path + ": read as PTX only, because " + missing.Error()) })
+		} else if err != nil {
+			fail(input.NewError(model.Origin{File: path}, err))
+		}
+		tell(func(s *Summary) { s.FilesWithoutCode += walker.Passed })
+	}
+}
+
+func isPTXFile(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, input.SniffBytes))
+	return input.IsPTX(head)
+}
+
+// walkPTX gives the PTX itself, and beside it whatever ptxas makes of it.
+func walkPTX(ctx context.Context, compiler *toolchain.Compiler, walker *input.Walker, path string) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	content, err := text.Decode(data)
+	if err != nil {
+		return err
+	}
+	header, err := ptx.ParseHeader(content)
+	if err != nil {
+		return err
+	}
+	cubins, err := compiler.AssemblePTX(ctx, content, header.Target)
+	walker.WalkAssembled(path, data, cubins)
+	return err
+}

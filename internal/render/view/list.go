@@ -1,0 +1,227 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/names"
+	"github.com/warpvet/warpvet/internal/pipeline"
+	"github.com/warpvet/warpvet/internal/render/doc"
+	"github.com/warpvet/warpvet/internal/text"
+)
+
+// Metric is a figure of a kernel that a list can show, sort and filter by.
+type Metric struct {
+	Name, Title string
+	Of          func(*model.Kernel) int
+}
+
+// Metrics lists the figures; the first is the default.
+var Metrics = []Metric{
+	{"registers", "registers", func(k *model.Kernel) int { return k.Registers }},
+	{"stack", "stack bytes", func(k *model.Kernel) int { return k.StackBytes }},
+	{"shared", "shared bytes", func(k *model.Kernel) int { return k.SharedBytes }},
+	{"constant", "constant bytes", func(k *model.Kernel) int { return k.ConstantBytes }},
+	{"code", "code bytes", func(k *model.Kernel) int { return k.CodeBytes }},
+}
+
+// List lays out kernels' resources, in the order that they have.
+type List struct {
+	*pipeline.Listing
+	// Cell is what the kernel by architecture table shows.
+	Cell Metric
+	// Long gives each kernel and architecture a row, with every figure.
+	Long bool
+	// Top limits the rows of a page; 0 shows all.
+	Top int
+}
+
+func kernelSymbol(k *model.Kernel) string { return k.Symbol }
+
+// SortKernels orders kernels by a metric, largest first, or by name if it is nil.
+func SortKernels(kernels []model.Kernel, metric *Metric) {
+	if metric != nil {
+		slices.SortStableFunc(kernels, func(a, b model.Kernel) int { return metric.Of(&b) - metric.Of(&a) })
+		return
+	}
+	short := shortNames(kernels, kernelSymbol)
+	slices.SortStableFunc(kernels, func(a, b model.Kernel) int {
+		return cmp.Or(strings.Compare(short[a.Symbol], short[b.Symbol]), a.Target.Compare(b.Target))
+	})
+}
+
+// Page is a kernel by architecture table, or the long form if there is one architecture.
+func (l List) Page() *doc.Page {
+	page := &doc.Page{}
+	byTarget := groupBy(l.Kernels, func(k *model.Kernel) arch.Target { return k.Target })
+	slices.SortFunc(byTarget, func(a, b []*model.Kernel) int { return a[0].Target.Compare(b[0].Target) })
+	switch {
+	case len(l.Kernels) == 0:
+		page.Paragraph("No kernels with machine code.")
+	case l.Long || len(byTarget) == 1:
+		l.addLimited(page, l.longTable(len(byTarget) > 1))
+		page.Table(totalsTable(byTarget))
+	default:
+		page.Paragraph("%s by kernel and architecture. A * marks a kernel with a stack frame.", strings.ToUpper(l.Cell.Title[:1])+l.Cell.Title[1:])
+		l.addLimited(page, l.matrix(byTarget))
+		page.Table(totalsTable(byTarget))
+	}
+	if slices.ContainsFunc(l.Kernels, func(k model.Kernel) bool { return k.Unlinked }) {
+		page.Paragraph("Some code is not linked yet (-rdc): its registers and stack can grow when it is.")
+	}
+	if len(l.PTXKernels) > 0 {
+		table, short := doc.NewTable("kernel with only PTX", "arch"), shortNames(l.PTXKernels, kernelSymbol)
+		for _, k := range l.PTXKernels {
+			table.Add(short[k.Symbol], k.Target)
+		}
+		l.addLimited(page, table)
+	}
+	addSkipped(page, l.Summary)
+	return page
+}
+
+func (l List) addLimited(page *doc.Page, table *doc.Table) {
+	page.Table(table)
+	if left := len(table.Rows) - l.Top; l.Top > 0 && left > 0 {
+		table.Rows = table.Rows[:l.Top]
+		page.Paragraph("%s left out.", text.Count(left, "row"))
+	}
+}
+
+func (l List) longTable(withArch bool) *doc.Table {
+	short := shortNames(l.Kernels, kernelSymbol)
+	table := doc.NewTable("kernel", "arch", "registers", "stack", "shared", "constant", "code", "barriers", "parameters", "launch bound")
+	for i := range l.Kernels {
+		k, bound := &l.Kernels[i], "-"
+		stack, code, parameters := fmt.Sprint(k.StackBytes), fmt.Sprint(k.CodeBytes), fmt.Sprint(k.ParameterBytes())
+		if launch := k.Launch(model.LaunchHint{}); launch.Source != model.BlockUnknown {
+			bound = launch.Block.String()
+		}
+		if k.StackUnknown {
+			stack = "?"
+		}
+		if k.Kind == model.BuildLog {
+			code, parameters, bound = "?", "?", "?"
+		}
+		table.Add(short[k.Symbol], k.Target, k.Registers, stack, k.SharedBytes, k.ConstantBytes, code, k.Barriers, parameters, bound)
+	}
+	if !withArch {
+		table.Columns = slices.Delete(table.Columns, 1, 2)
+		for i, row := range table.Rows {
+			table.Rows[i] = slices.Delete(row, 1, 2)
+		}
+	}
+	return table
+}
+
+// matrix shows the largest figure where several modules hold the same kernel.
+func (l List) matrix(byTarget [][]*model.Kernel) *doc.Table {
+	short, table := shortNames(l.Kernels, kernelSymbol), doc.NewTable("kernel")
+	column := map[arch.Target]int{}
+	for i, kernels := range byTarget {
+		table.Columns, column[kernels[0].Target] = append(table.Columns, kernels[0].Target.String()), i+1
+	}
+	for _, copies := range groupBy(l.Kernels, kernelSymbol) {
+		row := slices.Repeat([]string{"-"}, len(table.Columns))
+		row[0] = short[copies[0].Symbol]
+		slices.SortStableFunc(copies, func(a, b *model.Kernel) int { return l.Cell.Of(a) - l.Cell.Of(b) })
+		for _, k := range copies {
+			mark := " "
+			if k.StackBytes > 0 || k.StackUnknown {
+				mark = "*"
+			}
+			row[column[k.Target]] = fmt.Sprint(l.Cell.Of(k), mark)
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}
+
+type listTotal struct {
+	Arch          arch.Target `json:"arch"`
+	Kernels       int         `json:"kernels"`
+	Registers     int         `json:"registers"`
+	StackBytes    int         `json:"stack_bytes"`
+	SharedBytes   int         `json:"shared_bytes"`
+	ConstantBytes int         `json:"constant_bytes"`
+	CodeBytes     int         `json:"code_bytes"`
+}
+
+func totalOf(kernels *[]*model.Kernel) listTotal {
+	total := listTotal{Arch: (*kernels)[0].Target, Kernels: len(*kernels)}
+	for _, k := range *kernels {
+		total.Registers += k.Registers
+		total.StackBytes += k.StackBytes
+		total.SharedBytes += k.SharedBytes
+		total.ConstantBytes += k.ConstantBytes
+		total.CodeBytes += k.CodeBytes
+	}
+	return total
+}
+
+func totalsTable(byTarget [][]*model.Kernel) *doc.Table {
+	table := doc.NewTable("total", "kernels", "registers", "stack", "shared", "constant", "code")
+	for i := range byTarget {
+		t := totalOf(&byTarget[i])
+		table.Add(t.Arch, text.Number(t.Kernels), text.Number(t.Registers), text.Number(t.StackBytes),
+			text.Number(t.SharedBytes), text.Number(t.ConstantBytes), text.Number(t.CodeBytes))
+	}
+	return table
+}
+
+// Table has a row for each kernel of each module.
+func (l List) Table() *doc.Table {
+	table := doc.NewTable("file", "arch", "symbol", "name", "registers", "stack_bytes", "shared_bytes", "constant_bytes", "code_bytes",
+		"barriers", "max_threads", "parameter_bytes", "toolkit")
+	for i := range l.Kernels {
+		k := &l.Kernels[i]
+		table.Add(k.Origin, k.Target, k.Symbol, names.Full(k.Symbol), k.Registers, k.StackBytes, k.SharedBytes, k.ConstantBytes, k.CodeBytes,
+			k.Barriers, k.MaxThreads, k.ParameterBytes(), k.Toolkit)
+	}
+	return table
+}
+
+type listedKernel struct {
+	Subject
+	ShortName          string            `json:"short_name"`
+	Registers          int               `json:"registers"`
+	StackBytes         int               `json:"stack_bytes"`
+	StackUnknown       bool              `json:"stack_unknown"`
+	SharedBytes        int               `json:"shared_bytes"`
+	DynamicSharedBytes int               `json:"dynamic_shared_bytes"`
+	ConstantBytes      int               `json:"constant_bytes"`
+	CodeBytes          int               `json:"code_bytes"`
+	Barriers           int               `json:"barriers"`
+	RegisterCap        int               `json:"register_cap"`
+	MaxThreads         int               `json:"max_threads"`
+	RequiredBlock      []int             `json:"required_block"`
+	Parameters         []model.Parameter `json:"parameters"`
+	Calls              []string          `json:"calls"`
+	Toolkit            string            `json:"toolkit"`
+	Options            string            `json:"options"`
+	Debug              bool              `json:"debug"`
+	Unlinked           bool              `json:"unlinked"`
+}
+
+// JSON holds every figure of every kernel.
+func (l List) JSON(j *doc.JSON) {
+	short := shortNames(l.Kernels, kernelSymbol)
+	doc.Rows(j, "kernels", l.Kernels, func(k *model.Kernel) listedKernel {
+		required := []int{}
+		if b := k.RequiredBlock; b.Threads() > 0 {
+			required = []int{b.X, b.Y, b.Z}
+		}
+		return listedKernel{
+			subjectOf(k.Origin, k.Target, k.Symbol), short[k.Symbol], k.Registers, k.StackBytes, k.StackUnknown, k.SharedBytes,
+			k.DynamicSharedBytes, k.ConstantBytes, k.CodeBytes, k.Barriers, k.RegisterCap, k.MaxThreads, required,
+			doc.Array(k.Parameters), doc.Array(k.Calls), k.Toolkit, k.Options, k.Debug, k.Unlinked,
+		}
+	})
+	doc.Rows(j, "ptx_kernels", l.PTXKernels, func(k *model.Kernel) Subject { return subjectOf(k.Origin, k.Target, k.Symbol) })
+	doc.Rows(j, "totals", groupBy(l.Kernels, func(k *model.Kernel) arch.Target { return k.Target }), totalOf)
+	writeSummary(j, l.Summary)
+}

@@ -1,0 +1,109 @@
+// Package testenv gives tests the committed fixtures, and the NVIDIA tools and
+// real libraries that some of them compare with.
+package testenv
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/nvtools"
+	"github.com/warpvet/warpvet/internal/read/input"
+)
+
+// Root is the top of the repository.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Fixture is the path of a file of testdata/bin.
+func Fixture(name string) string { return filepath.Join(Root(), "testdata", "bin", name) }
+
+// Bytes reads a fixture.
+func Bytes(t testing.TB, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(Fixture(name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+// Cubin is a module and the bytes that it was read from.
+type Cubin struct {
+	*model.Module
+	Data []byte
+}
+
+// Cubins reads the machine code of a file that is in memory.
+func Cubins(t testing.TB, data []byte) []Cubin {
+	t.Helper()
+	var cubins []Cubin
+	walker := input.Walker{Damaged: func(err *input.Error) { t.Fatal(err) }}
+	walker.Found = func(image *input.Image) {
+		if image.Kind != model.Cubin {
+			return
+		}
+		module, err := image.Read(new([]byte))
+		if err != nil {
+			t.Fatal(err)
+		}
+		plain, _ := image.Open(new([]byte))
+		cubins = append(cubins, Cubin{module, plain})
+	}
+	walker.WalkBytes("fixture", data)
+	return cubins
+}
+
+// Function finds a function of the module by its symbol.
+func (c Cubin) Function(t testing.TB, symbol string) *model.Function {
+	t.Helper()
+	for _, f := range c.Functions {
+		if f.Symbol == symbol {
+			return f
+		}
+	}
+	t.Fatalf("no function %s for %s", symbol, c.Target)
+	return nil
+}
+
+// installed is a folder under WARPVET_ORACLES, which .ci/install fills. Without
+// that variable the test is skipped; with it, a missing folder is a failure.
+func installed(t testing.TB, name string) string {
+	t.Helper()
+	root := os.Getenv("WARPVET_ORACLES")
+	if root == "" {
+		t.Skip("needs NVIDIA's tools: run .ci/install and set WARPVET_ORACLES")
+	}
+	path := filepath.Join(root, name)
+	if _, err := os.Stat(path); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Toolkit is CUDA 12.9, which builds for sm_50 to sm_121.
+func Toolkit(t testing.TB) nvtools.Toolkit {
+	t.Helper()
+	return nvtools.Toolkit(installed(t, "cuda-12.9"))
+}
+
+// NewestToolkit is CUDA 13.2.
+func NewestToolkit(t testing.TB) nvtools.Toolkit {
+	t.Helper()
+	return nvtools.Toolkit(installed(t, "cuda-13.2"))
+}
+
+// Libraries are the real libraries, by their paths under WARPVET_ORACLES.
+var Libraries = map[string]string{
+	"faiss": "libraries/lib/libfaiss.so", "xgboost": "libraries/lib/libxgboost.so", "nccl": "libraries/lib/libnccl.so.2",
+}
+
+// Library is the path of one of Libraries.
+func Library(t testing.TB, name string) string {
+	t.Helper()
+	return installed(t, Libraries[name])
+}
