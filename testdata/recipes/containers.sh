@@ -12,7 +12,7 @@ nvcc -c -Xcompiler -fPIC -compress-mode=size $(sass 61 90) -o bin/shapes.o src/s
 nvcc -dc -Xcompiler -fPIC $(sass 80) -o a_member_with_a_long_name.o src/search.cu
 nvcc -shared -cudart=none -Xlinker -s $(sass 80) -o bin/libsearch.so a_member_with_a_long_name.o
 ar rcD bin/libboth.a bin/shapes.o a_member_with_a_long_name.o
-objcopy -I binary -O pe-x86-64 --rename-section .data=.nv_fatbin,alloc,load,readonly,data,contents bin/shapes.zstd.fatbin bin/shapes.obj
+objcopy -I binary -B i386:x86-64 -O pe-x86-64 --rename-section .data=.nv_fatbin,alloc,load,readonly,data,contents bin/shapes.zstd.fatbin bin/shapes.obj
 ld -m i386pep --dll -e 0 -s --no-insert-timestamp -o bin/shapes.dll bin/shapes.obj
 chmod -x bin/*.so bin/*.dll
 nvcc -fatbin -Xptxas -v $(sass 61 90) -o /dev/null src/shapes.cu 2>&1 | grep -v 'Compile time' >bin/shapes.log
