@@ -15,7 +15,7 @@ import (
 type occupancyFlags struct {
 	inputs   inputFlags
 	output   outputFlags
-	hint     model.LaunchHint
+	launch   ruleFlags
 	devices  []arch.Device
 	given    model.Resources
 	carveout int
@@ -38,7 +38,7 @@ func newOccupancyCommand() *cobra.Command {
 	}
 	f.inputs.register(command)
 	f.output.register(command)
-	addLaunchFlags(command, &f.hint)
+	f.launch.registerLaunch(command)
 	flags := command.Flags()
 	flags.Var(listFlag("gpus", &f.devices, arch.FindDevice), "device", "work it out for these GPUs, such as H100")
 	flags.Var(valueFlag("count", &f.given.Registers, parseCount), "registers", "registers of a thread, in place of a kernel's own")
@@ -57,7 +57,7 @@ func (f *occupancyFlags) fromFigures(command *cobra.Command, targets []arch.Targ
 	}
 	layout := view.Occupancy{Summary: &pipeline.Summary{}}
 	for _, target := range targets {
-		result, err := pipeline.OccupancyOf(model.Kernel{Target: target, Resources: f.given}, target.SM, f.hint, f.carveout)
+		result, err := pipeline.OccupancyOf(model.Kernel{Target: target, Resources: f.given}, target.SM, f.launch.settings.Launch, f.carveout)
 		if err != nil {
 			return err
 		}
@@ -67,6 +67,10 @@ func (f *occupancyFlags) fromFigures(command *cobra.Command, targets []arch.Targ
 }
 
 func (f *occupancyFlags) fromFiles(command *cobra.Command, request *pipeline.Request) error {
+	settings, err := f.launch.build()
+	if err != nil {
+		return err
+	}
 	listing := withProgress(command, request, func() *pipeline.Listing { return pipeline.List(command.Context(), request) })
 	for i := range listing.Kernels {
 		k := &listing.Kernels[i]
@@ -82,6 +86,6 @@ func (f *occupancyFlags) fromFiles(command *cobra.Command, request *pipeline.Req
 	for i, device := range f.devices {
 		gpus[i] = device.SM
 	}
-	results := listing.Occupancies(slices.Compact(gpus), func(string) model.LaunchHint { return f.hint }, f.carveout)
+	results := listing.Occupancies(slices.Compact(gpus), settings.LaunchHint, f.carveout)
 	return f.output.deliver(command, view.Occupancy{Results: results, Summary: listing.Summary}, listing.Summary)
 }

@@ -11,11 +11,6 @@ import (
 	"github.com/warpvet/warpvet/internal/ptx"
 )
 
-// Settings is what the user has told the rules.
-type Settings struct {
-	Launch model.LaunchHint
-}
-
 // Pass is what a rule sees of one function, and where it reports.
 type Pass struct {
 	Module   *model.Module
@@ -38,12 +33,12 @@ func (s *Settings) CheckModule(module *model.Module) []model.Finding {
 			pass.rule.Module(pass)
 		}
 	}
-	return pass.findings
+	return s.Rank(pass.findings)
 }
 
 // CheckFunction runs the rules on one function. The graph is nil where it has no decoded code.
 func (s *Settings) CheckFunction(module *model.Module, function *model.Function, graph *flow.Graph) []model.Finding {
-	pass := &Pass{Module: module, Function: function, Graph: graph, Launch: function.Launch(s.Launch)}
+	pass := &Pass{Module: module, Function: function, Graph: graph, Launch: function.Launch(s.LaunchHint(function.Symbol))}
 	pass.Limits, _ = arch.LimitsOf(module.Target.SM)
 	run := func(check func(*Pass), applies bool) {
 		if check != nil && applies && (!module.Debug || pass.rule.DespiteDebug) {
@@ -56,7 +51,7 @@ func (s *Settings) CheckFunction(module *model.Module, function *model.Function,
 		run(pass.rule.PTX, function.Body != nil)
 		run(pass.rule.Source, function.Body != nil)
 	}
-	return pass.findings
+	return s.Rank(pass.findings)
 }
 
 // CheckAssembled runs the Source checks on a PTX function whose machine code is checked separately.
@@ -67,7 +62,7 @@ func (s *Settings) CheckAssembled(module *model.Module, function *model.Function
 			pass.rule.Source(pass)
 		}
 	}
-	return pass.findings
+	return s.Rank(pass.findings)
 }
 
 // Report completes a finding with what the pass knows, and records it. The

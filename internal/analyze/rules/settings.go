@@ -1,0 +1,76 @@
+package rules
+
+import (
+	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/read/config"
+)
+
+// Settings is what the user has told the rules. Its own fields override the configuration.
+type Settings struct {
+	Launch model.LaunchHint
+	// Targets are the GPUs that the inputs must run on.
+	Targets []arch.SM
+	// Overrides apply in order.
+	Overrides []Override
+	Config    config.Config
+}
+
+// Override turns a rule off or re-ranks it, in the functions that match.
+type Override struct {
+	Rule    string
+	Level   config.Level
+	Kernels config.Pattern
+}
+
+// LaunchHint is what the flags, and then the configuration, say about a kernel's launches.
+func (s *Settings) LaunchHint(symbol string) model.LaunchHint {
+	hint := s.Launch
+	for i := len(s.Config.Kernels) - 1; i >= 0; i-- {
+		kernel := &s.Config.Kernels[i]
+		if !kernel.Name.Matches(symbol) {
+			continue
+		}
+		if hint.Block.Threads() == 0 {
+			hint.Block = kernel.Block.Block
+		}
+		if hint.DynamicSharedBytes == 0 {
+			hint.DynamicSharedBytes = kernel.DynamicSharedBytes.Value
+		}
+	}
+	return hint
+}
+
+// level is how the user ranks a rule in a function, or false if the rule decides.
+// A finding about no one function has the empty symbol, which no pattern selects.
+func (s *Settings) level(rule, symbol string) (level config.Level, set bool) {
+	selects := func(pattern config.Pattern) bool {
+		return pattern.Pattern == nil || symbol != "" && pattern.Matches(symbol)
+	}
+	level, set = s.Config.Rules[rule]
+	for i := range s.Config.Kernels {
+		if own, ok := s.Config.Kernels[i].Rules[rule]; ok && selects(s.Config.Kernels[i].Name) {
+			level, set = own, true
+		}
+	}
+	for _, override := range s.Overrides {
+		if override.Rule == rule && selects(override.Kernels) {
+			level, set = override.Level, true
+		}
+	}
+	return level, set
+}
+
+// Rank gives findings the severities that the user chose, and drops those turned off.
+func (s *Settings) Rank(findings []model.Finding) []model.Finding {
+	kept := findings[:0]
+	for _, finding := range findings {
+		if level, set := s.level(finding.Rule, finding.Symbol); set {
+			finding.Severity = level.Severity
+		}
+		if finding.Severity != 0 {
+			kept = append(kept, finding)
+		}
+	}
+	return kept
+}
