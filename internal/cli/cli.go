@@ -55,6 +55,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newReportCommand(),
 		newListCommand(),
+		newShowCommand(),
 		newOccupancyCommand(),
 		newTargetsCommand(),
 		newExplainCommand(),

@@ -178,6 +178,10 @@ func (d *Decoder) rowsOf(key uint16) *keyRows {
 				c.notDefault = append(c.notDefault, field)
 			}
 		}
+		// A fetch's last operand, its channel mask, decides how many registers it writes.
+		if traitsOf[Op(row.Mnemonic)].Has(Texture) {
+			c.spelling = c.spelling.Or(row.Pieces[len(row.Pieces)-1].Field.Mask())
+		}
 		known.rows = append(known.rows, c)
 	}
 	for mnemonic := range mnemonics {

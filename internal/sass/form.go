@@ -111,7 +111,7 @@ func (d *Decoder) newForm(row *encoding.Row, bits encoding.Word) *Form {
 		form.pieces = append(form.pieces, p)
 	}
 	form.Traits = form.traits()
-	form.assignRoles()
+	form.assignRoles(bits.Or(row.Value))
 	return form
 }
 

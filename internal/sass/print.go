@@ -1,7 +1,6 @@
 package sass
 
 import (
-	"bytes"
 	"fmt"
 	"math/bits"
 	"strings"
@@ -47,7 +46,7 @@ func (in *Instruction) AppendLabelled(text []byte, label func(offset uint32) str
 				text = append(text, name...)
 			case value == RZ && p.text == "+" && in.isAbsoluteAddress(i):
 				continue
-			case value < 0 && class == encoding.Integer && text[len(text)-1] == '[' && !bytes.HasSuffix(text, []byte("][")):
+			case value < 0 && class == encoding.Integer && text[len(text)-1] == '[' && in.Find(Constant) == nil:
 				// An absolute address has no sign.
 				text = class.Append(text, value&(1<<(p.field.Runs[0].To+p.field.Runs[0].Count)-1))
 			case value == 0 && class == encoding.Integer && text[len(text)-1] == '+':
@@ -62,10 +61,13 @@ func (in *Instruction) AppendLabelled(text []byte, label func(offset uint32) str
 }
 
 // isAbsoluteAddress reports whether a zero register that opens an address is left
-// out, as it is before an offset. Only a constant's uniform register is.
+// out, as it is before an offset or a uniform register. URZ is only in a constant.
 func (in *Instruction) isAbsoluteAddress(at int) bool {
 	register, offset := in.pieces[at].field, in.pieces[at+1].field
 	opening := in.pieces[at-1].text
+	if offset.Class == encoding.UniformRegister {
+		return strings.HasSuffix(opening, "[")
+	}
 	return strings.HasSuffix(opening, "[") && (register.Class == encoding.Register || opening == "][") &&
 		offset.Class == encoding.Integer && (offset.Value(in.Word) != 0 || in.layout == encoding.Bundled && opening == "][")
 }

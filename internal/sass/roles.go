@@ -1,6 +1,7 @@
 package sass
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/warpvet/warpvet/internal/sass/encoding"
@@ -44,11 +45,11 @@ func (o *Operand) isData() bool { return o.Kind == Register || o.Kind == Uniform
 
 // assignRoles decides what each operand reads or writes. A listing does not say:
 // these rules follow the marks of `nvdisasm -plr`, and a test compares them.
-func (f *Form) assignRoles() {
+func (f *Form) assignRoles(word encoding.Word) {
 	for i := range f.resultCount() {
 		f.Operands[i].Written = true
 	}
-	f.assignWidths()
+	f.assignWidths(word)
 	for i := range f.Operands {
 		o := &f.Operands[i]
 		add := func(field *encoding.Field, width uint8, written bool) {
@@ -61,6 +62,23 @@ func (f *Form) assignRoles() {
 		add(o.uniform, f.uniformAddressWidth(i), false)
 		add(o.descriptor, 2, false)
 	}
+	if field := f.hiddenDescriptor(word); field != nil {
+		f.Accesses = append(f.Accesses, Access{UniformRegister, 2, false, field})
+	}
+}
+
+// hiddenDescriptor finds the uniform registers that a global access on sm_8x reads but does not print.
+func (f *Form) hiddenDescriptor(word encoding.Word) *encoding.Field {
+	const hasUniform = 91
+	at := slices.IndexFunc(f.Operands, func(o Operand) bool { return o.Kind == Memory && strings.Contains(o.Suffix, ".64") })
+	if at < 0 || !f.Has("E") || !word.Has(hasUniform) || f.Operands[at].descriptor != nil || f.Operands[at].uniform != nil {
+		return nil
+	}
+	run := encoding.Run{From: 64, Count: 6}
+	if f.Op == "LDG" || f.Op == "LD" {
+		run.From = 32
+	}
+	return &encoding.Field{Class: encoding.UniformRegister, Runs: [2]encoding.Run{run}}
 }
 
 // resultCount is the number of leading operands that are written.
@@ -98,4 +116,26 @@ func (f *Form) secondResult() int {
 		return 1
 	}
 	return 0
+}
+
+// PredicateMask gives the predicates that P2R, R2P and their uniform forms move as one word.
+func (in *Instruction) PredicateMask() (file Kind, mask uint8, written bool) {
+	if len(in.Operands) < 2 || in.Operands[0].Kind != Name && in.Operands[1].Kind != Name {
+		return Predicate, 0, false
+	}
+	written = in.Operands[0].Kind == Name
+	name := in.Operands[1].Text
+	if written {
+		name = in.Operands[0].Text
+	}
+	if name != "PR" && name != "UPR" {
+		return Predicate, 0, false
+	}
+	if file, mask = Predicate, 0xff; name == "UPR" {
+		file = UniformPredicate
+	}
+	if o := in.Find(Integer); o != nil {
+		mask = uint8(in.Value(o))
+	}
+	return file, mask, written
 }

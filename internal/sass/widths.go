@@ -68,7 +68,7 @@ func pairIf(condition bool) int {
 	return 1
 }
 
-func (f *Form) assignWidths() {
+func (f *Form) assignWidths(word encoding.Word) {
 	for i := range f.Operands {
 		f.Operands[i].Width = 1
 	}
@@ -78,7 +78,7 @@ func (f *Form) assignWidths() {
 	case f.Is(Matrix):
 		setWidths(data, f.matrixWidths()...)
 	case f.Is(Texture):
-		f.assignTextureWidths(data)
+		f.assignTextureWidths(data, word)
 	case op == "LDTM" || op == "STTM":
 		width := 1
 		for _, match := range tensorMemory.FindAllStringSubmatch(f.Modifiers, -1) {
@@ -144,7 +144,7 @@ func (f *Form) uniformAddressWidth(operand int) uint8 {
 	}
 	isPair := o.Text == "gdesc[" || o.Text == "desc[" && o.descriptor == nil ||
 		strings.HasPrefix(string(f.Op), "UTMA") || strings.HasPrefix(string(f.Op), "UBLK") ||
-		f.hasWideAddress(operand) && !strings.Contains(o.Suffix, ".64")
+		f.hasWideAddress(operand) || o.Text == "tmem[" && strings.HasSuffix(string(f.Op), "MMA") && operand == 5
 	return uint8(pairIf(isPair))
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log"
 	"maps"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -60,12 +59,17 @@ func eachCubin(library string, wanted func(ordinal int) bool, visit func(ordinal
 
 func everyCubin(int) bool { return true }
 
-// listSites lists functions of a library with cuobjdump. visit is never called concurrently.
-func (w workspace) listSites(library string, sites []site, visit func(arch.SM, []nvtools.Line)) error {
+func byCubin(sites []site) map[int][]string {
 	symbols := map[int][]string{}
 	for _, s := range sites {
 		symbols[s.cubin] = append(symbols[s.cubin], s.symbol)
 	}
+	return symbols
+}
+
+// listSites lists functions of a library with cuobjdump. visit is never called concurrently.
+func (w workspace) listSites(library string, sites []site, visit func(arch.SM, []nvtools.Line)) error {
+	symbols := byCubin(sites)
 	var mutex sync.Mutex
 	var group errgroup.Group
 	group.SetLimit(w.jobs)
@@ -163,50 +167,4 @@ func spelling(family encoding.Family, in *sass.Instruction) string {
 		text += string('a'+rune(o.Kind)) + o.Suffix
 	}
 	return text
-}
-
-// check compares the built-in tables with cuobjdump on functions drawn at random,
-// about so many instructions for each architecture, and counts the unknown
-// instructions of the whole library.
-func (w workspace) check(library string, instructions int) error {
-	bySM, unknown, total := map[arch.SM][]site{}, map[arch.SM]int{}, map[arch.SM]int{}
-	var code []sass.Instruction
-	err := eachCubin(library, everyCubin, func(ordinal int, module *model.Module, _ []byte) {
-		sm := module.Target.SM
-		decoder, _ := sass.For(sm)
-		for _, f := range module.Functions {
-			code = decoder.Append(code[:0], f.Code)
-			bySM[sm] = append(bySM[sm], site{ordinal, f.Symbol, len(code)})
-			total[sm] += len(code)
-			for i := range code {
-				if code[i].Is(sass.Unknown) {
-					unknown[sm]++
-				}
-			}
-		}
-	})
-	if err != nil {
-		return err
-	}
-	var drawn []site
-	scores, architectures := map[arch.SM]*tally{}, slices.Sorted(maps.Keys(bySM))
-	for _, sm := range architectures {
-		scores[sm] = &tally{}
-		left := instructions
-		for _, i := range rand.New(rand.NewPCG(1, uint64(sm))).Perm(len(bySM[sm])) {
-			if s := bySM[sm][i]; left > 0 {
-				drawn, left = append(drawn, s), left-s.instructions
-			}
-		}
-	}
-	err = w.listSites(library, drawn, func(sm arch.SM, lines []nvtools.Line) {
-		decoder, _ := sass.For(sm)
-		scores[sm].addListing(decoder, lines)
-	})
-	for _, sm := range architectures {
-		log.Printf("%s %s: %d of all %d unknown (%.4f%%); sample: %s", filepath.Base(library), sm,
-			unknown[sm], total[sm], 100*float64(unknown[sm])/float64(max(total[sm], 1)), scores[sm])
-		scores[sm].logMisses()
-	}
-	return err
 }

@@ -2,7 +2,7 @@
 // its ordinary listing, and measures them. See docs/decoder.md.
 //
 //	sassgen -toolkit DIR -newest DIR -work DIR [LIBRARY...]
-//	sassgen -toolkit DIR -newest DIR -check N LIBRARY...
+//	sassgen -toolkit DIR -newest DIR -check N [-liveness] LIBRARY...
 package main
 
 import (
@@ -34,6 +34,7 @@ func main() {
 	flag.IntVar(&w.jobs, "j", runtime.NumCPU(), "parallel jobs")
 	rounds := flag.Int("rounds", 2, "passes over the libraries; the tables are fitted again after each")
 	check := flag.Int("check", 0, "only compare about this many instructions per architecture with cuobjdump")
+	live := flag.Bool("liveness", false, "with -check, compare live registers with nvdisasm instead")
 	flag.Parse()
 
 	var err error
@@ -43,7 +44,11 @@ func main() {
 		os.Exit(2)
 	case *check > 0:
 		for _, library := range flag.Args() {
-			err = errors.Join(err, w.check(library, *check))
+			compare := w.check
+			if *live {
+				compare = w.checkLiveness
+			}
+			err = errors.Join(err, compare(library, *check))
 		}
 	default:
 		err = w.regenerate(flag.Args(), *rounds)

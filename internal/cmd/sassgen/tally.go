@@ -36,6 +36,12 @@ func (t *tally) add(in *sass.Instruction, want string) bool {
 		kind = words[1]
 	}
 	kind, _, _ = strings.Cut(kind, ".")
+	t.miss(in, kind, want+"  <>  "+got)
+	return false
+}
+
+// miss counts a failure, and keeps the first example of each kind.
+func (t *tally) miss(in *sass.Instruction, kind, example string) {
 	if in.Is(sass.Unknown) {
 		t.unknown++
 	} else {
@@ -46,10 +52,9 @@ func (t *tally) add(in *sass.Instruction, want string) bool {
 		t.misses = map[string]*miss{}
 	}
 	if t.misses[kind] == nil {
-		t.misses[kind] = &miss{example: want + "  <>  " + got}
+		t.misses[kind] = &miss{example: example}
 	}
 	t.misses[kind].count++
-	return false
 }
 
 func (t *tally) addListing(decoder *sass.Decoder, lines []nvtools.Line) {

@@ -13,11 +13,15 @@ import (
 	"github.com/warpvet/warpvet/internal/text"
 )
 
-// WriteCSV writes the table so that no spreadsheet takes a cell for a formula.
+// WriteCSV writes the table so that no spreadsheet takes a cell for a formula. A table
+// with no columns has no heading.
 func (t *Table) WriteCSV(w io.Writer) error {
 	writer := csv.NewWriter(w)
-	record := make([]string, len(t.Columns))
 	for _, row := range append([][]string{t.Columns}, t.Rows...) {
+		if row == nil {
+			continue
+		}
+		record := make([]string, len(row))
 		for i, cell := range row {
 			record[i] = text.Inert(cell)
 			if first := strings.TrimLeft(cell, " "); first != "" && strings.Contains("=+-@", first[:1]) {
@@ -55,7 +59,14 @@ func NewJSON(w *bufio.Writer) *JSON {
 	return j
 }
 
+// Encoded is a value that is JSON already.
+type Encoded []byte
+
 func (j *JSON) value(value any) {
+	if encoded, ok := value.(Encoded); ok {
+		j.w.Write(encoded)
+		return
+	}
 	j.line.Reset()
 	if err := j.encoder.Encode(value); j.err == nil {
 		j.err = err

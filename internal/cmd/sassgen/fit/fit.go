@@ -126,7 +126,7 @@ func learnOperandTexts(rows []*row, failed map[*row]bool) {
 			}
 			for at := start; at < end; at++ {
 				r.texts[at] = make([]lookup, 3)
-				reuse := fmt.Sprint(r.mnemonic(), pieces[at].operand, at-start, pieces[at].class)
+				reuse := fmt.Sprint(reuseKin(r.mnemonic()), pieces[at].operand, at-start, pieces[at].class)
 				places = append(places,
 					place{r, fmt.Sprint(operand, "before", at-start), func(s *sample) string { return s.pieces[at].before }, &r.texts[at][0]},
 					place{r, reuse, func(s *sample) string { return s.pieces[at].reuse }, &r.texts[at][1]},
@@ -136,6 +136,14 @@ func learnOperandTexts(rows []*row, failed map[*row]bool) {
 		}
 	}
 	learnPlaces(places, failed)
+}
+
+// reuseKin lets matrix instructions, which seldom show a reuse mark, learn it from each other.
+func reuseKin(mnemonic string) string {
+	if len(mnemonic) == len("HMMA") && strings.HasSuffix(mnemonic, "MMA") {
+		return "MMA"
+	}
+	return mnemonic
 }
 
 func (r *row) lookups() []lookup {
@@ -168,21 +176,22 @@ func separateRows(family encoding.Family, rows []*row) {
 			r.mask, r.value = r.constant(family.Layout)
 			lookups := r.lookups()
 			own := r.observe(noText)
-			both := own
+			seen := r.open.Or(encoding.ControlMask)
+			both, sampled := own, tabulate(own, seen).texts
 			for _, other := range siblings {
 				for _, s := range other.samples {
-					if other != r && r.accepts(s.word, lookups) {
+					if other == r || !r.accepts(s.word, lookups) {
+						continue
+					}
+					if _, same := sampled[s.word.And(seen)]; same {
+						r.ambiguous = true
+					} else {
 						both = append(both, observation{s.word, "other"})
 					}
 				}
 			}
-			if len(both) == len(own) {
-				continue
-			}
-			if learned, ok := learn(both, r.open); ok {
+			if learned, ok := learn(both, r.open); ok && len(both) > len(own) {
 				r.checks = append(r.checks, tabulate(own, learned.mask))
-			} else {
-				r.ambiguous = true
 			}
 		}
 	}

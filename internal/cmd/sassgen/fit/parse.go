@@ -41,7 +41,7 @@ var (
 	missingOffset = regexp.MustCompile(`(R(?:\d+|Z)(?:\.\w+)*)\]([^\[ ]|$| [^\[])`)
 	// An address that is only an offset has a zero register, which is not printed.
 	missingBase      = regexp.MustCompile(`(^| )\[(-?0x)`)
-	negativeAbsolute = regexp.MustCompile(`(^| )\[0x[89a-f][0-9a-f]{5}\]`)
+	negativeAbsolute = regexp.MustCompile(`(^| )\[0x[89a-f](?:[0-9a-f]{5}|[0-9a-f]{7})\]`)
 	missingIndex     = regexp.MustCompile(`\]\[(-?0x)`)
 	decorations      = regexp.MustCompile(`\.\w+|[-|!~]`)
 	separator        = regexp.MustCompile(`, | `)
@@ -72,8 +72,9 @@ func parse(family encoding.Family, raw corpus.Sample) *sample {
 	}
 	operands = strings.NewReplacer(" ,", ",", " .", ".", "] [", "]\x00[", "SNAN", "QNAN").Replace(operands)
 	operands = negativeAbsolute.ReplaceAllStringFunc(operands, func(address string) string {
-		_, offset := classify(strings.Trim(address, " []"))
-		return fmt.Sprintf("%s%#x]", address[:strings.Index(address, "0x")], offset-1<<24)
+		literal := strings.Trim(address, " []")
+		_, offset := classify(literal)
+		return fmt.Sprintf("%s%#x]", address[:strings.Index(address, "0x")], offset-1<<(4*len(literal[2:])))
 	})
 	operands = missingBase.ReplaceAllString(operands, "$1[RZ+$2")
 	if index, ok := indexedConstantLoads[s.mnemonic]; ok {
@@ -152,13 +153,13 @@ func (p piece) shape() string {
 	return string(rune('a'+p.class)) + decorations.ReplaceAllString(p.before+p.after, "")
 }
 
-var floatType = regexp.MustCompile(`^B?F\d+`)
+var formatModifier = regexp.MustCompile(`^(?:B?F\d+|ABS$)`)
 
-// floatTypes are the modifiers that decide how an immediate is printed.
-func (s *sample) floatTypes() string {
+// numberFormat is the modifiers that decide how an immediate or a target is printed.
+func (s *sample) numberFormat() string {
 	var types string
 	for _, modifier := range s.modifiers {
-		types += floatType.FindString(modifier)
+		types += formatModifier.FindString(modifier)
 	}
 	return types
 }

@@ -58,9 +58,13 @@ func keyOf(layout encoding.Layout, w encoding.Word) uint64 {
 
 func poolOf(layout encoding.Layout, s *sample) string {
 	var pool strings.Builder
-	pool.WriteString(s.mnemonic + " " + s.floatTypes() + " ")
+	pool.WriteString(s.mnemonic + " " + s.numberFormat() + " ")
 	if layout == encoding.Wide {
 		fmt.Fprintf(&pool, "%x ", s.word.Lo&0x1ff)
+	}
+	// The many shapes of a matrix instruction are spelled alike whatever its operands.
+	if strings.HasSuffix(s.mnemonic, "MMA") {
+		return pool.String()
 	}
 	last := -1
 	for _, p := range s.pieces {
@@ -80,7 +84,7 @@ func poolOf(layout encoding.Layout, s *sample) string {
 func buildRows(family encoding.Family, samples []*sample) []*row {
 	groups := groupBy(samples, func(s *sample) string {
 		var shape strings.Builder
-		fmt.Fprint(&shape, keyOf(family.Layout, s.word), s.mnemonic, s.floatTypes())
+		fmt.Fprint(&shape, keyOf(family.Layout, s.word), s.mnemonic, s.numberFormat())
 		for _, p := range s.pieces {
 			shape.WriteString(p.shape())
 		}
@@ -110,10 +114,20 @@ func guardsOf(layout encoding.Layout, samples []*sample) func(*sample) encoding.
 		}
 	}
 	return func(s *sample) encoding.Class {
-		if classes := slices.Collect(maps.Keys(byMnemonic[s.mnemonic])); len(classes) < 2 {
-			return append(classes, encoding.NoValue)[0]
+		switch classes := slices.Collect(maps.Keys(byMnemonic[s.mnemonic])); {
+		case len(classes) == 1:
+			return classes[0]
+		case len(classes) > 1:
+			return byKey[keyOf(layout, s.word)]
+		case s.word.Bits(layout.GuardBit(), 4) != encoding.TruePredicate:
+			return encoding.NoValue
+		// No sample was guarded. Only an instruction that mixes the two datapaths leaves doubt.
+		case s.mnemonic[0] == 'U':
+			return encoding.UniformPredicate
+		case len(s.pieces) > 1 && (s.pieces[1].class == encoding.Register || s.pieces[1].class == encoding.Predicate):
+			return encoding.Predicate
 		}
-		return byKey[keyOf(layout, s.word)]
+		return encoding.NoValue
 	}
 }
 

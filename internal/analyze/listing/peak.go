@@ -1,0 +1,125 @@
+package listing
+
+import (
+	"slices"
+
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/sass"
+)
+
+// Peak is an instruction at which most general registers are live, and what they hold.
+type Peak struct {
+	// At indexes Graph.Code.
+	At, Live int
+	// Producers has the largest first.
+	Producers []Producer
+	// InFlight counts the registers that wait for a load whose result nothing has used yet.
+	InFlight int
+}
+
+// Producer is the live registers that one source line wrote or, without line information, one kind of instruction.
+type Producer struct {
+	Source *model.Location
+	// What is set where Source is not.
+	What      string
+	Registers int
+	// InFlight counts those that wait for a load, and Loads the instructions that load them.
+	InFlight, Loads int
+}
+
+// Peak explains the register peak. Calls are passed over: their count includes a convention, not only values.
+func (l *Listing) Peak() Peak {
+	g := l.Graph
+	var peak Peak
+	// Among equals, take the one that most loads lead up to.
+	const window = 16
+	recentLoads, mostLoads := 0, 0
+	for index := range g.Code {
+		if g.Code[index].Is(sass.Load) {
+			recentLoads++
+		}
+		if index >= window && g.Code[index-window].Is(sass.Load) {
+			recentLoads--
+		}
+		live := int(l.Live(index).General)
+		if (live > peak.Live || live == peak.Live && recentLoads > mostLoads) && !g.Code[index].Is(sass.Transfer) {
+			peak.At, peak.Live, mostLoads = index, live, recentLoads
+		}
+	}
+	if peak.Live == 0 {
+		return peak
+	}
+	writers, used := l.writers(peak.At)
+	loads := map[int]bool{}
+	for register := range l.Liveness.Occupied[peak.At].Each(sass.Register) {
+		writer, found := writers[register]
+		producer := Producer{What: "set on another path, or by a caller"}
+		switch {
+		case register == 1:
+			producer.What = "the stack pointer"
+		case found && l.Location(writer) != nil:
+			producer = Producer{Source: l.Location(writer).Own()}
+		case found:
+			producer.What = "results of " + string(g.Code[writer].Op)
+		}
+		at := slices.IndexFunc(peak.Producers, producer.sameAs)
+		if at < 0 {
+			at, peak.Producers = len(peak.Producers), append(peak.Producers, producer)
+		}
+		peak.Producers[at].Registers++
+		if found && g.Code[writer].Is(sass.Load) && !used[register] && g.BlockOf(writer).Loop == g.BlockOf(peak.At).Loop {
+			peak.InFlight++
+			peak.Producers[at].InFlight++
+			if !loads[writer] {
+				loads[writer] = true
+				peak.Producers[at].Loads++
+			}
+		}
+	}
+	slices.SortStableFunc(peak.Producers, func(a, b Producer) int { return b.Registers - a.Registers })
+	return peak
+}
+
+func (p Producer) sameAs(other Producer) bool {
+	if p.Source == nil || other.Source == nil {
+		return p.Source == other.Source && p.What == other.What
+	}
+	return p.Source.File == other.Source.File && p.Source.Line == other.Source.Line
+}
+
+// writers searches back from an instruction, nearest blocks first, for the last
+// write of each general register, and notes those that were read since.
+func (l *Listing) writers(from int) (writers map[int]int, used map[int]bool) {
+	g, wanted := l.Graph, &l.Liveness.Occupied[from]
+	s, missing := g.Structure(), int(wanted.Count().General)
+	writers, used = map[int]int{}, map[int]bool{}
+	type stretch struct{ start, end int }
+	queue, visited := []stretch{{g.BlockOf(from).Start, from + 1}}, map[int32]bool{}
+	for ; len(queue) > 0 && missing > 0; queue = queue[1:] {
+		for index := queue[0].end - 1; index >= queue[0].start; index-- {
+			in := &g.Code[index]
+			for a := range in.Accesses {
+				access := &in.Accesses[a]
+				first, named := in.First(access)
+				for register := first; named && access.File == sass.Register && register < first+int(access.Width); register++ {
+					if _, done := writers[register]; done || !wanted.Has(sass.Register, register) {
+						continue
+					}
+					// Results come first among the accesses, so an instruction's own source is not a later use.
+					if access.Written {
+						writers[register] = index
+						missing--
+					} else {
+						used[register] = true
+					}
+				}
+			}
+		}
+		for _, p := range g.BlockOf(queue[0].start).Predecessors {
+			if !visited[p] {
+				visited[p], queue = true, append(queue, stretch{s.Blocks[p].Start, s.Blocks[p].End})
+			}
+		}
+	}
+	return writers, used
+}

@@ -1,0 +1,115 @@
+package pipeline
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/warpvet/warpvet/internal/analyze/listing"
+	"github.com/warpvet/warpvet/internal/analyze/rules"
+	"github.com/warpvet/warpvet/internal/flow"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/sass"
+)
+
+// Shown is one function on its way to be printed. It is valid only during Show.Render.
+type Shown struct {
+	Module   *model.Module
+	Function *model.Function
+	// Listing is nil for PTX, and for an architecture with no decoder.
+	Listing *listing.Listing
+}
+
+// Show prints functions: on the workers into buffers, and those in order to one writer.
+type Show struct {
+	Settings *rules.Settings
+	// Render appends a function's text to the buffer. It is called concurrently.
+	Render func(buffer []byte, shown Shown) []byte
+	Write  func(text []byte)
+	// MostMatches, if not 0, is how many different functions a pattern may match.
+	// Past it, only a function that the pattern names in full is printed.
+	MostMatches int
+}
+
+type rendered struct {
+	symbol string
+	text   *[]byte
+	// undecodable is set in place of text.
+	undecodable *Skipped
+}
+
+var (
+	textBuffers = sync.Pool{New: func() any { return new([]byte) }}
+	livenesses  = sync.Pool{New: func() any { return new(flow.Liveness) }}
+)
+
+// Run prints the request's functions. If the pattern matches too many, it prints
+// none and returns their symbols instead.
+func (s *Show) Run(ctx context.Context, request *Request) (tooMany []string, summary *Summary) {
+	var (
+		overflowed atomic.Bool
+		held       []rendered
+		skipped    []*Skipped
+		matches    []string
+		matched    = map[string]bool{}
+	)
+	limited := s.MostMatches > 0 && request.Kernels != nil
+	wanted := func(symbol string) bool { return !overflowed.Load() || request.Kernels.Names(symbol) }
+	summary = Each(ctx, request, Task[rendered]{
+		Work: func(unit *Unit, emit func(rendered)) {
+			if len(unit.Functions) == 0 {
+				return
+			}
+			if _, ok := sass.For(unit.Module.Target.SM); !ok && unit.Module.Kind == model.Cubin {
+				emit(rendered{undecodable: &Skipped{Kind: model.Cubin, Target: unit.Module.Target}})
+			}
+			for _, f := range unit.Functions {
+				result := rendered{symbol: f.Symbol}
+				if wanted(f.Symbol) {
+					result.text = s.render(unit, f)
+				}
+				emit(result)
+			}
+		},
+		Collect: func(r rendered) {
+			switch {
+			case r.undecodable != nil:
+				skipped = append(skipped, r.undecodable)
+			case !limited:
+				s.Write(*r.text)
+				textBuffers.Put(r.text)
+			default:
+				if !matched[r.symbol] {
+					matched[r.symbol], matches = true, append(matches, r.symbol)
+					overflowed.Store(len(matches) > s.MostMatches)
+				}
+				if wanted(r.symbol) {
+					held = append(held, r)
+				}
+			}
+		},
+	})
+	for _, module := range skipped {
+		summary.skip(module.Kind, module.Target, "there is no decoder for this architecture")
+	}
+	tooMany = matches
+	for _, r := range held {
+		if wanted(r.symbol) {
+			s.Write(*r.text)
+			tooMany = nil
+		}
+	}
+	return tooMany, summary
+}
+
+func (s *Show) render(unit *Unit, f *model.Function) *[]byte {
+	shown := Shown{Module: unit.Module, Function: f}
+	if g := unit.Graph; f.Body == nil && g.Load(unit.Module, f) {
+		liveness := livenesses.Get().(*flow.Liveness)
+		defer livenesses.Put(liveness)
+		shown.Listing = listing.New(g, liveness, s.Settings.CheckFunction(unit.Module, f, g), rules.Spills(g))
+	}
+	buffer := textBuffers.Get().(*[]byte)
+	*buffer = s.Render((*buffer)[:0], shown)
+	return buffer
+}

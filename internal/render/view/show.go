@@ -1,0 +1,199 @@
+package view
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/warpvet/warpvet/internal/analyze/listing"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/names"
+	"github.com/warpvet/warpvet/internal/pipeline"
+	"github.com/warpvet/warpvet/internal/read/sourcefile"
+	"github.com/warpvet/warpvet/internal/text"
+)
+
+// Disassembly prints analysed functions: as a listing, by source line, as a graph or as
+// data. It appends to byte slices, since a library's listing runs to gigabytes, and is
+// safe for concurrent use.
+type Disassembly struct {
+	// Control adds the scheduling fields, and the live predicates and uniform registers.
+	Control bool
+	// PTX interleaves the PTX that each instruction came from.
+	PTX bool
+	// BySource prints totals by source line in place of the instructions.
+	BySource bool
+	// SummaryOnly prints neither.
+	SummaryOnly bool
+	Sources     sourcefile.Cache
+}
+
+// Text appends a function's summary and listing.
+func (p *Disassembly) Text(out []byte, shown pipeline.Shown) []byte {
+	f, l := shown.Function, shown.Listing
+	out = appendLine(out, "== %s", names.Full(f.Symbol))
+	out = appendLine(out, "   %s, %s: %s", shown.Module.Origin, shown.Module.Target, describeShown(shown))
+	switch {
+	case shown.Module.Debug:
+		out = appendLine(out, "   Built with -G: none of this says anything about a release build.")
+	case shown.Module.Unlinked:
+		out = appendLine(out, "   Not linked yet: registers and stack can grow.")
+	}
+	if f.Body != nil && !p.SummaryOnly {
+		out = append(out, '\n')
+		for row := range strings.Lines(f.Body.Text) {
+			out = appendLine(out, "%s", plainCode(row))
+		}
+	}
+	if l == nil || len(l.Graph.Code) == 0 {
+		return append(out, '\n')
+	}
+	loops := l.Loops()
+	out = p.appendSummary(out, l, loops)
+	switch {
+	case p.SummaryOnly:
+	case p.BySource:
+		out = p.appendSourceView(append(out, '\n'), l)
+	default:
+		out = p.appendCode(append(out, '\n'), l, loops)
+	}
+	return append(out, '\n')
+}
+
+// Markdown appends the same in a code block.
+func (p *Disassembly) Markdown(out []byte, shown pipeline.Shown) []byte {
+	content, fence := string(p.Text(nil, shown)), "```"
+	for strings.Contains(content, fence) {
+		fence += "`"
+	}
+	return fmt.Appendf(out, "%s\n%s\n%[1]s\n\n", fence, strings.TrimRight(content, "\n"))
+}
+
+// appendLine appends one line of inert text.
+func appendLine(out []byte, format string, args ...any) []byte {
+	return append(append(out, text.Inert(fmt.Sprintf(format, args...))...), '\n')
+}
+
+func plainCode(row string) string {
+	return strings.ReplaceAll(strings.TrimRight(row, "\r\n \t"), "\t", "  ")
+}
+
+func describeShown(shown pipeline.Shown) string {
+	f := shown.Function
+	switch {
+	case f.Body != nil:
+		return "only PTX, which the driver compiles when the program runs"
+	case shown.Listing == nil:
+		return fmt.Sprintf("%d registers, %s of code that was not analysed: there is no decoder for this architecture", f.Registers, text.Bytes(f.CodeBytes))
+	}
+	stack := text.Bytes(f.StackBytes)
+	if f.StackUnknown {
+		stack = "unknown"
+	}
+	description := fmt.Sprintf("%d registers, %s stack, %s shared, %s", f.Registers, stack, text.Bytes(f.SharedBytes), text.Count(len(shown.Listing.Graph.Code), "instruction"))
+	if undecoded := shown.Listing.Graph.Undecoded; undecoded > 0 {
+		description += fmt.Sprintf(" (%d unknown, so the live counts may be off)", undecoded)
+	}
+	return description
+}
+
+// shortPlace is a location without its folders.
+func shortPlace(location *model.Location) string {
+	return fmt.Sprintf("%s:%d", path.Base(strings.ReplaceAll(location.File, `\`, "/")), location.Line)
+}
+
+// quote is a location and, if the file is at hand, what the line says.
+func (p *Disassembly) quote(location *model.Location) string {
+	const longest = 100
+	source := []rune(p.Sources.Line(location.File, location.Line))
+	if len(source) > longest {
+		source = append(source[:longest], '…')
+	}
+	return strings.TrimSpace(shortPlace(location) + "  " + string(source))
+}
+
+func (p *Disassembly) appendSummary(out []byte, l *listing.Listing, loops []listing.Loop) []byte {
+	out = p.appendPeak(out, l, loops)
+	if len(loops) > 0 {
+		out = append(out, '\n')
+	}
+	for _, loop := range loops {
+		mix := make([]string, len(loop.Mix))
+		for i, share := range loop.Mix {
+			mix[i] = fmt.Sprintf("%s %d", share.Category, share.Count)
+		}
+		where := fmt.Sprintf("%04x-%04x", loop.First, loop.Last)
+		if loop.Source != nil {
+			where += ", " + shortPlace(loop.Source)
+		}
+		if l.Graph.Structure().Blocks[loop.Header].Cold {
+			where += ", cold"
+		}
+		indent := strings.Repeat("  ", min(loop.Depth, deepestShown)-1)
+		out = appendLine(out, "   %sLoop %d (%s): %s, at most %d live%s", indent, loop.Number, where,
+			text.Count(loop.Totals.Instructions, "instruction"), loop.PeakLive, spillTraffic(loop.Totals))
+		out = appendLine(out, "   %s  %s", indent, strings.Join(mix, ", "))
+	}
+	for i, finding := range l.Findings {
+		if i == 0 {
+			out = append(out, '\n')
+		}
+		out = appendLine(out, "   %s[%s] %s", finding.Severity, finding.Rule, finding.Message)
+	}
+	return out
+}
+
+func spillTraffic(t listing.Totals) string {
+	if t.SpillLoads+t.SpillStores == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", %s and %s", text.Count(t.SpillLoads, "spill load"), text.Count(t.SpillStores, "spill store"))
+}
+
+func (p *Disassembly) appendPeak(out []byte, l *listing.Listing, loops []listing.Loop) []byte {
+	const mostProducers = 8
+	peak := l.Peak()
+	where := fmt.Sprintf("%04x", l.Graph.Code[peak.At].Offset)
+	for _, loop := range loops {
+		if loop.Loop == l.Graph.BlockOf(peak.At).Loop {
+			where += fmt.Sprintf(" in loop %d", loop.Number)
+		}
+	}
+	if peak.InFlight > 0 {
+		where += fmt.Sprintf(", %d of them for loads still in flight", peak.InFlight)
+	}
+	out = appendLine(append(out, '\n'), "   Peak: %s live at %s.", text.Count(peak.Live, "register"), where)
+	left := peak.Live
+	for _, producer := range peak.Producers[:min(len(peak.Producers), mostProducers)] {
+		what := producer.What
+		if producer.Source != nil {
+			what = p.quote(producer.Source)
+		}
+		if producer.InFlight > 0 {
+			what += fmt.Sprintf("  [%d in flight, from %s]", producer.InFlight, text.Count(producer.Loads, "load"))
+		}
+		out, left = appendLine(out, "   %5d  %s", producer.Registers, what), left-producer.Registers
+	}
+	if left > 0 {
+		out = appendLine(out, "   %5d  others", left)
+	}
+	return out
+}
+
+func (p *Disassembly) appendSourceView(out []byte, l *listing.Listing) []byte {
+	lines := l.SourceLines()
+	if len(lines) == 0 {
+		return appendLine(out, "   There is no line information: build with -lineinfo.")
+	}
+	out = appendLine(out, "   instructions  live  spill loads  spill stores  line (an inlined line is counted in the one above it too)")
+	var appendLines func(lines []*listing.Line, indent string)
+	appendLines = func(lines []*listing.Line, indent string) {
+		for _, s := range lines {
+			out = appendLine(out, "   %12d  %4d  %11d  %12d  %s%s", s.Instructions, s.PeakLive, s.SpillLoads, s.SpillStores, indent,
+				p.quote(&model.Location{File: s.File, Line: s.Line}))
+			appendLines(s.Inlined, indent+"  ")
+		}
+	}
+	appendLines(lines, "")
+	return out
+}

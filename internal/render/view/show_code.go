@@ -1,0 +1,233 @@
+package view
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/warpvet/warpvet/internal/analyze/listing"
+	"github.com/warpvet/warpvet/internal/flow"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/names"
+	"github.com/warpvet/warpvet/internal/sass"
+	"github.com/warpvet/warpvet/internal/text"
+)
+
+const (
+	deepestShown = 8
+	// remarkColumn is where remarks start, counted from the instruction.
+	remarkColumn = 56
+	spaces       = "                                                                "
+	bars         = "||||||||"
+)
+
+// annotations is what a function's listing says besides the instructions.
+type annotations struct {
+	graph *flow.Graph
+	// labels is by block, and remarks by instruction.
+	labels  map[*flow.Block]string
+	remarks map[int]string
+}
+
+func annotate(l *listing.Listing) *annotations {
+	g, s := l.Graph, l.Graph.Structure()
+	a := &annotations{g, map[*flow.Block]string{}, map[int]string{}}
+	for b := range s.Blocks {
+		block := &s.Blocks[b]
+		jumpedTo := len(block.Predecessors) > 1 || len(block.Predecessors) == 1 && int(block.Predecessors[0]) != b-1
+		if block.IsEntry() && b > 0 {
+			a.labels[block] = text.Inert(names.Template(block.Routine.Symbol))
+		} else if jumpedTo || block.IsEntry() && len(block.Predecessors) > 0 {
+			a.labels[block] = ".L" + strconv.Itoa(b)
+		}
+	}
+	remark := func(index int, words string) {
+		a.remarks[index] = strings.TrimPrefix(a.remarks[index]+"; "+words, "; ")
+	}
+	for _, call := range s.Calls {
+		switch {
+		case call.Symbol == "":
+			remark(call.At, "calls through a pointer")
+		case call.Routine == nil || call.Routine.Start == 0:
+			remark(call.At, "calls "+text.Inert(names.Template(call.Symbol)))
+		}
+	}
+	for offset, targets := range g.Function.BranchTargets {
+		if index := g.IndexAt(offset); index < len(g.Code) {
+			labels := make([]string, len(targets))
+			for i, target := range targets {
+				if labels[i] = a.label(target); labels[i] == "" {
+					labels[i] = fmt.Sprintf("%04x", target)
+				}
+			}
+			remark(index, "to "+strings.Join(labels, ", "))
+		}
+	}
+	for _, finding := range l.Findings {
+		for _, offset := range finding.Offsets {
+			remark(g.IndexAt(offset), finding.Severity.String()+"["+finding.Rule+"]")
+		}
+	}
+	for index, isSpill := range l.Spills {
+		if isSpill && !strings.Contains(a.remarks[index], "[spill]") {
+			remark(index, "spill")
+		}
+	}
+	return a
+}
+
+func (a *annotations) label(offset uint32) string {
+	index := a.graph.IndexAt(offset)
+	if index >= len(a.graph.Code) {
+		return ""
+	}
+	if block := a.graph.BlockOf(index); block.Start == index {
+		return a.labels[block]
+	}
+	return ""
+}
+
+// appendInstruction writes an instruction with labels for targets. What a return names is a base, not a target.
+func (a *annotations) appendInstruction(out []byte, in *sass.Instruction) []byte {
+	if in.Op == "RET" || in.Op == "CALL" && in.Find(sass.Register) != nil {
+		return in.Append(out)
+	}
+	return in.AppendLabelled(out, a.label)
+}
+
+func appendPadded(out []byte, value uint64, base, width int, pad string) []byte {
+	var buffer [20]byte
+	digits := strconv.AppendUint(buffer[:0], value, base)
+	return append(append(out, pad[:max(width-len(digits), 0)]...), digits...)
+}
+
+func (p *Disassembly) appendCode(out []byte, l *listing.Listing, loops []listing.Loop) []byte {
+	g, s, a := l.Graph, l.Graph.Structure(), annotate(l)
+	numbers, gutter := map[*flow.Loop]int{}, 0
+	for _, loop := range loops {
+		numbers[loop.Loop], gutter = loop.Number, max(gutter, min(loop.Depth, deepestShown))
+	}
+	heading := "  offset live "
+	if p.Control {
+		heading += "pred  UR  stall yield write read wait   reuse "
+	}
+	out = appendLine(out, "%s%s instruction  (| in a loop, ~ cold)", heading, spaces[:gutter+1])
+	margin := strings.Repeat(" ", len(heading))
+	origins := p.newOrigins(l)
+	if p.PTX && origins.ptxText == nil {
+		out = appendLine(out, "%s// The binary does not map its code to PTX: build with -lineinfo.", margin)
+	}
+
+	for b := range s.Blocks {
+		block, depth := &s.Blocks[b], 0
+		if block.Loop != nil {
+			depth = min(block.Loop.Depth, deepestShown)
+		}
+		marks := bars[:depth] + spaces[:gutter-depth] + "  "
+		if !block.Hot() {
+			marks = marks[:gutter] + "~ "
+		}
+		if label := a.labels[block]; label != "" {
+			if out = append(append(out, label...), ':'); block.Loop != nil && int(block.Loop.Header) == b {
+				out = strconv.AppendInt(append(out, "  // loop "...), int64(numbers[block.Loop]), 10)
+			}
+			out = append(out, '\n')
+		}
+		for index := block.Start; index < block.End; index++ {
+			in, live := &g.Code[index], l.Live(index)
+			out = origins.append(out, index, margin, marks)
+			out = appendPadded(append(out, spaces[:4-min(hexDigitsPastFour(in.Offset), 4)]...), uint64(in.Offset), 16, 4, "0000")
+			out = append(appendPadded(out, uint64(live.General), 10, 5, spaces), ' ')
+			if p.Control {
+				out = appendControl(out, in.Control(), live)
+			}
+			out = append(out, marks...)
+			start := len(out)
+			out = a.appendInstruction(out, in)
+			if remark, ok := a.remarks[index]; ok {
+				out = append(append(append(out, spaces[:max(remarkColumn-(len(out)-start), 1)]...), "// "...), remark...)
+			}
+			out = append(out, '\n')
+		}
+	}
+	return out
+}
+
+func hexDigitsPastFour(offset uint32) (digits int) {
+	for offset >>= 16; offset > 0; offset >>= 4 {
+		digits++
+	}
+	return digits
+}
+
+func appendControl(out []byte, c sass.Control, live flow.LiveCount) []byte {
+	barrier := func(number uint8) string { return "012345?-"[number:][:1] }
+	set := func(mask uint8, letters string) string {
+		marked := []byte(letters)
+		for i := range marked {
+			if mask>>i&1 == 0 {
+				marked[i] = '-'
+			}
+		}
+		return string(marked)
+	}
+	yield := "-"
+	if c.Yield {
+		yield = "Y"
+	}
+	return fmt.Appendf(out, "%4d %3d  %5d %5s %5s %4s %s %s  ", live.Predicates+live.UniformPredicates, live.Uniform, c.Stall, yield,
+		barrier(c.WriteBarrier), barrier(c.ReadBarrier), set(c.Wait, "012345"), set(c.Reuse, "ABCD"))
+}
+
+// origins prints the source and PTX lines before the instructions that they became.
+type origins struct {
+	printer *Disassembly
+	listing *listing.Listing
+	last    *model.Location
+
+	ptxLines model.LineTable
+	ptxText  []string
+	// mapped has the PTX lines that some instruction came from; shown is the last line printed.
+	mapped map[int]bool
+	shown  int
+}
+
+func (p *Disassembly) newOrigins(l *listing.Listing) *origins {
+	o := &origins{printer: p, listing: l}
+	if p.PTX {
+		o.ptxLines, o.ptxText = l.Graph.Module.Details.PTXLines(l.Graph.Function)
+		o.mapped = map[int]bool{}
+		for index := range l.Graph.Code {
+			if at := o.ptxLines.At(l.Graph.Code[index].Offset); at != nil {
+				o.mapped[at.Line] = true
+			}
+		}
+	}
+	return o
+}
+
+func (o *origins) append(out []byte, index int, margin, marks string) []byte {
+	if at := o.listing.Location(index).Own(); at != nil && (o.last == nil || at.Line != o.last.Line || at.File != o.last.File) {
+		o.last, out = at, appendLine(out, "%s%s// %s", margin, marks, o.printer.quote(at))
+	}
+	if o.ptxText == nil || o.listing.Location(index) == nil && len(o.listing.Lines) > 0 {
+		return out
+	}
+	at := o.ptxLines.At(o.listing.Graph.Code[index].Offset)
+	if at == nil || at.Line == o.shown || at.Line > len(o.ptxText) {
+		return out
+	}
+	o.shown = at.Line
+	out = appendLine(out, "%s%s//   ptx  %s", margin, marks, strings.Join(strings.Fields(o.ptxText[at.Line-1]), " "))
+	// Statements after it that became no code of their own were folded into others, or removed.
+	for next := at.Line + 1; next <= len(o.ptxText) && !o.mapped[next]; next++ {
+		statement := strings.Join(strings.Fields(o.ptxText[next-1]), " ")
+		if strings.HasPrefix(statement, ".visible") || strings.Contains(statement, ".entry") || strings.Contains(statement, ".func") {
+			break
+		}
+		if o.mapped[next] = true; strings.HasSuffix(statement, ";") && !strings.HasPrefix(statement, ".") {
+			out = appendLine(out, "%s%s//   ptx  %s  (no code of its own)", margin, marks, statement)
+		}
+	}
+	return out
+}
