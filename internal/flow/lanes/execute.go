@@ -1,0 +1,280 @@
+package lanes
+
+import (
+	"strings"
+
+	"github.com/warpvet/warpvet/internal/sass"
+)
+
+// registers is the state of a warp between two instructions.
+type registers struct {
+	// words holds the general registers that the function uses, then the uniform ones.
+	words      []value
+	predicates [carry + 1]condition
+	// guarded has a bit for each predicate under which some word holds.
+	guarded uint32
+}
+
+const uniformRegisters = 80
+
+func (r *registers) copyFrom(other *registers) {
+	r.words, r.predicates, r.guarded = append(r.words[:0], other.words...), other.predicates, other.guarded
+}
+
+func (r *registers) forgetAll() {
+	clear(r.words)
+	for i := range r.predicates {
+		r.predicates[i] = anyCondition
+	}
+}
+
+// slot is a register's place in words, or -1.
+func (r *registers) slot(file sass.Kind, number int) int {
+	general := len(r.words) - uniformRegisters
+	switch {
+	case file == sass.Register && number < general:
+		return number
+	case file == sass.UniformRegister && number < uniformRegisters:
+		return general + number
+	}
+	return -1
+}
+
+func (r *registers) predicate(number int, isUniform bool) condition {
+	if number == sass.PT {
+		return decided(allLanes)
+	}
+	c := r.predicates[predicateSlot(number, isUniform)]
+	if isUniform && c.splits {
+		return sameInAll
+	}
+	return c
+}
+
+func (r *registers) setPredicate(slot int, c condition) {
+	if r.predicates[slot] = c; r.guarded>>slot&1 == 0 {
+		return
+	}
+	r.guarded &^= 1 << slot
+	for i, v := range r.words {
+		if v.guard != 0 && v.guard.slot() == slot {
+			r.words[i] = value{}
+		}
+	}
+}
+
+// A step is one instruction at work on a state.
+type step struct {
+	*Analysis
+	*registers
+	in    *sass.Instruction
+	key   guardKey
+	guard condition
+}
+
+func (a *Analysis) begin(state *registers, in *sass.Instruction) step {
+	s := step{Analysis: a, registers: state, in: in, guard: condition{yes: everyone}}
+	if guard := in.Guard(); !guard.Always() {
+		s.key, s.guard = keyOf(guard), state.predicate(int(guard.Number), guard.Uniform).notIf(guard.Negated)
+	}
+	return s
+}
+
+func (s *step) register(file sass.Kind, number int) value {
+	var v value
+	if number == sass.RZ {
+		return constant(0)
+	} else if at := s.slot(file, number); at >= 0 && (s.words[at].guard == 0 || s.words[at].guard == s.key) {
+		v = s.words[at]
+	}
+	if v.guard = 0; file == sass.UniformRegister && !v.isUniform() {
+		return uniform
+	}
+	return v
+}
+
+// whole is an operand without its sign or the choice of a half.
+func (s *step) whole(o *sass.Operand) value {
+	switch o.Kind {
+	case sass.Register, sass.UniformRegister:
+		return s.register(o.Kind, int(s.in.Value(o)))
+	case sass.Integer:
+		return constant(uint32(s.in.Value(o)))
+	case sass.Constant:
+		address := s.in.Address(o)
+		if !s.register(sass.Register, int(address.Base)).isUniform() {
+			return value{}
+		}
+		return s.constantWord(address, 0)
+	}
+	return value{}
+}
+
+func (s *step) constantWord(address sass.Address, word int64) value {
+	side := (address.Offset-s.blockShapeAt)/4 + word
+	if address.Bank == 0 && address.Base == sass.RZ && address.Uniform == sass.RZ && address.Offset%4 == 0 && side >= 0 && side < 3 {
+		return constant(s.sides[side])
+	}
+	return uniform
+}
+
+func (s *step) operand(o *sass.Operand) value {
+	v := s.whole(o)
+	switch {
+	case o.Absolute || o.Suffix != "" && o.Suffix != ".64":
+		return value{}
+	case o.Negated:
+		return s.negate(v)
+	case o.Inverted:
+		return s.add(s.negate(v), constant(^uint32(0)))
+	}
+	return v
+}
+
+func isPredicate(o *sass.Operand) bool {
+	return o.Kind == sass.Predicate || o.Kind == sass.UniformPredicate
+}
+
+func (s *step) condition(o *sass.Operand) condition {
+	if !isPredicate(o) {
+		return anyCondition
+	}
+	return s.predicate(int(s.in.Value(o)), o.Kind == sass.UniformPredicate).notIf(o.Negated)
+}
+
+// sources gives the operands that are read, less predicates, and their number. Those missing are 0.
+func (s *step) sources() (values [4]value, count int) {
+	values = [4]value{constant(0), constant(0), constant(0), constant(0)}
+	for i := range s.in.Operands {
+		if o := &s.in.Operands[i]; !o.Written && !isPredicate(o) && count < len(values) {
+			values[count] = s.operand(o)
+			count++
+		}
+	}
+	return values, count
+}
+
+// isUniform reports whether every lane must get the same result.
+func (s *step) isUniform() bool {
+	in := s.in
+	switch {
+	case in.Is(sass.Uniform) || in.Op == "S2UR" || in.Op == "R2UR" || in.Op == "VOTE":
+		return true
+	case in.Is(sass.Atomic|sass.Local|sass.Generic|sass.Texture|sass.Matrix|sass.Collective|sass.Synchronise) || len(in.Operands) == 0:
+		return false
+	case in.Op == "LDSM" || in.Op == "LDTM" || in.Op == "FSWZADD" || in.Find(sass.Name) != nil:
+		return false
+	}
+	for i := range in.Accesses {
+		access := &in.Accesses[i]
+		first, ok := in.First(access)
+		for n := first; ok && !access.Written && n < first+int(access.Width); n++ {
+			if access.File == sass.Register && !s.register(access.File, n).isUniform() || access.File == sass.Predicate && s.predicate(n, false).splits {
+				return false
+			}
+		}
+	}
+	return !s.hasCarryFlag || !strings.Contains(in.Modifiers, ".X") || !s.predicates[carry].splits
+}
+
+// outcome is what an instruction leaves in its first two registers and first predicate, where that is modelled.
+type outcome struct {
+	low, high value
+	test      condition
+	tested    bool
+}
+
+func (s *step) execute() {
+	in := s.in
+	switch {
+	case in.Is(sass.Unknown):
+		s.forgetAll()
+		return
+	case s.guard.yes.lanes == 0 || len(in.Operands) == 0 || !in.Operands[0].Written:
+		return
+	}
+	var result outcome
+	if !in.Is(sass.Load|sass.Atomic|sass.FP32|sass.FP64|sass.Matrix|sass.Transcendental) && len(in.Operands) > 1 {
+		result = s.evaluate()
+	}
+	other, otherTest := value{}, anyCondition
+	if s.isUniform() {
+		other, otherTest = uniform, sameInAll
+	}
+	if s.hasCarryFlag && strings.Contains(in.Operands[0].Suffix, ".CC") {
+		if s.predicates[carry] = otherTest; otherTest.splits && result.low.known() && !result.low.isExact() {
+			s.predicates[carry] = boundsCheck
+		}
+	}
+	if in.Op == "R2P" || in.Op == "UR2UP" {
+		for slot := range carry {
+			s.setPredicate(slot, anyCondition)
+		}
+	}
+	for i := range in.Accesses {
+		access := &in.Accesses[i]
+		first, ok := in.First(access)
+		switch isTest := access.File == sass.Predicate || access.File == sass.UniformPredicate; {
+		case !access.Written:
+		case isTest:
+			if !result.tested {
+				result.test = otherTest
+			}
+			if result.tested = false; ok {
+				s.writePredicate(predicateSlot(first, access.File == sass.UniformPredicate), result.test)
+			}
+		case ok:
+			for n := first; n < first+int(access.Width); n++ {
+				if !result.low.known() {
+					result.low = other
+				}
+				s.write(s.slot(access.File, n), result.low)
+				result.low, result.high = result.high, value{}
+			}
+		}
+	}
+}
+
+func (s *step) writePredicate(slot int, c condition) {
+	if s.guard.no.lanes != 0 {
+		c = s.guard.and(c).or(s.guard.notIf(true).and(s.predicates[slot]))
+	}
+	s.setPredicate(slot, c)
+}
+
+func (s *step) write(slot int, v value) {
+	if slot < 0 {
+		return
+	}
+	if s.guard.no.lanes != 0 && v.known() {
+		// The compiler often forms an address under the guard of the access that uses it.
+		if chosen := s.choose(s.guard, v, s.words[slot]); chosen.known() {
+			v = chosen
+		} else {
+			v.guard, s.guarded = s.key, s.guarded|1<<s.key.slot()
+		}
+	}
+	s.words[slot] = v
+}
+
+// choose is yes in the lanes where the condition holds, and no in the others.
+func (s *step) choose(c condition, yes, no value) value {
+	switch {
+	case no.guard != 0:
+		return value{}
+	case c.no.lanes == 0:
+		return yes
+	case c.yes.lanes == 0:
+		return no
+	case !c.splits:
+		return either(yes, no)
+	case c.isDecided() && yes.isExact() && no.isExact():
+		return s.each(exactly, func(lane int) uint32 {
+			if c.yes.lanes>>lane&1 != 0 {
+				return s.at(yes, lane)
+			}
+			return s.at(no, lane)
+		})
+	}
+	return mixed(yes, no)
+}

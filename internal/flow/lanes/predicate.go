@@ -1,0 +1,140 @@
+package lanes
+
+import (
+	"strings"
+
+	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/sass"
+)
+
+const allLanes = 1<<arch.WarpSize - 1
+
+// A crowd is the lanes that do something together.
+type crowd struct {
+	lanes uint32
+	// sparse is set if the data may leave only a few of them. A bounds check does
+	// not count: it lets whole warps through, but for the last.
+	sparse bool
+}
+
+func (c crowd) and(other crowd) crowd { return crowd{c.lanes & other.lanes, c.sparse || other.sparse} }
+
+func (c crowd) or(other crowd) crowd {
+	return crowd{c.lanes | other.lanes, c.sparse && c.lanes != 0 || other.sparse && other.lanes != 0}
+}
+
+func (c crowd) isPartial() bool { return c.lanes != 0 && c.lanes != allLanes }
+
+// A condition is what a predicate holds: the lanes in which it can be true, and false.
+type condition struct {
+	yes, no crowd
+	// splits is set if the lanes can disagree.
+	splits bool
+}
+
+var (
+	everyone     = crowd{lanes: allLanes}
+	anyCondition = condition{crowd{allLanes, true}, crowd{allLanes, true}, true}
+	sameInAll    = condition{everyone, everyone, false}
+	boundsCheck  = condition{everyone, everyone, true}
+	// oneLane is an index being equal to something unknown.
+	oneLane = condition{crowd{allLanes, true}, everyone, true}
+)
+
+func decided(lanes uint32) condition {
+	yes := crowd{lanes: lanes}
+	return condition{yes, crowd{lanes: ^lanes}, yes.isPartial()}
+}
+
+func (c condition) isDecided() bool { return c.yes.lanes&c.no.lanes == 0 }
+
+func (c condition) notIf(negated bool) condition {
+	if negated {
+		c.yes, c.no = c.no, c.yes
+	}
+	return c
+}
+
+func (c condition) and(other condition) condition {
+	result := condition{c.yes.and(other.yes), c.no.or(other.no), c.splits || other.splits}
+	if result.isDecided() {
+		return decided(result.yes.lanes)
+	}
+	result.no.sparse = result.no.sparse || c.no.isPartial() || other.no.isPartial()
+	return result
+}
+
+func (c condition) or(other condition) condition {
+	return c.notIf(true).and(other.notIf(true)).notIf(true)
+}
+
+// merged is a condition that comes from either of two places.
+func (c condition) merged(other condition, diverged bool) condition {
+	switch {
+	case c == other && (c.isDecided() || !diverged):
+		return c
+	case diverged || c.yes.isPartial() || c.no.isPartial() || other.yes.isPartial() || other.no.isPartial():
+		return anyCondition
+	}
+	return condition{c.yes.or(other.yes), c.no.or(other.no), c.splits || other.splits}
+}
+
+// A guardKey names a predicate and its sense; 0 is no guard.
+type guardKey uint8
+
+// The predicates are numbered in one row: general, uniform, then the carry of sm_5x and sm_6x.
+const (
+	firstUniformPredicate = 8
+	carry                 = 16
+)
+
+func predicateSlot(number int, isUniform bool) int {
+	if isUniform {
+		return firstUniformPredicate + number&7
+	}
+	return number & 7
+}
+
+func keyOf(guard sass.Guard) guardKey {
+	key := guardKey(2 + 2*predicateSlot(int(guard.Number), guard.Uniform))
+	if guard.Negated {
+		key++
+	}
+	return key
+}
+
+func (k guardKey) slot() int { return int(k)/2 - 1 }
+
+// relations says which of less, equal and greater each comparison accepts.
+var relations = map[string][3]bool{
+	"LT": {true, false, false}, "LE": {true, true, false}, "EQ": {false, true, false},
+	"NE": {true, false, true}, "GE": {false, true, true}, "GT": {false, false, true},
+}
+
+// compare gives the condition of an ISETP, before it is combined with another predicate.
+func (s *shapes) compare(modifiers string, a, b value) condition {
+	name, _, _ := strings.Cut(strings.TrimPrefix(modifiers, "."), ".")
+	accepts, ok := relations[name]
+	if !ok || !a.known() || !b.known() {
+		return anyCondition
+	}
+	if !a.isExact() || !b.isExact() {
+		switch {
+		case a.shape == b.shape:
+			return sameInAll
+		case accepts[0] == accepts[2]:
+			return oneLane.notIf(accepts[0])
+		}
+		return boundsCheck
+	}
+	var lanes, bias uint32
+	if !strings.Contains(modifiers, ".U") {
+		bias = 1 << 31
+	}
+	for lane := range arch.WarpSize {
+		if x, y := s.at(a, lane)^bias, s.at(b, lane)^bias; x < y && accepts[0] || x == y && accepts[1] || x > y && accepts[2] {
+			lanes |= 1 << lane
+		}
+	}
+	return decided(lanes)
+}

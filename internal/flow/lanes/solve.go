@@ -1,0 +1,282 @@
+package lanes
+
+import (
+	"slices"
+
+	"github.com/warpvet/warpvet/internal/flow"
+	"github.com/warpvet/warpvet/internal/sass"
+)
+
+// A passage is the lanes that enter a block, or that take one of its ways out.
+type passage struct {
+	active crowd
+	// share halves at each branch and adds up at each join, so a block with its
+	// dominator's share is one where all that left the dominator meet again.
+	share float64
+	// split is the position in the order of the latest branch at which the lanes may have parted; 0 if none.
+	split int
+}
+
+type blockState struct {
+	position int
+	visited  bool
+	entry    passage
+	// exits are for the first successor, and for any other.
+	exits [2]passage
+	// leavesApart is set if the lanes can take the block's branch at different times.
+	leavesApart bool
+	after       registers
+	// assumed is the state at the top of a loop that the last pass worked from.
+	assumed registers
+}
+
+// solve runs through the kernel until the state at the top of each loop covers every
+// iteration. The active lanes are those of a loop's first iteration.
+func (a *Analysis) solve(resident crowd) bool {
+	const mostPasses = 12
+	s := a.graph.Structure()
+	a.blocks = slices.Grow(a.blocks[:0], len(s.Blocks))[:len(s.Blocks)]
+	for b := range a.blocks {
+		a.blocks[b].visited, a.blocks[b].assumed.words = false, a.blocks[b].assumed.words[:0]
+	}
+	for range mostPasses {
+		a.sites = a.sites[:0]
+		for position, b := range s.Order {
+			block, state := &s.Blocks[b], &a.blocks[b]
+			if block.Routine != &s.Routines[0] {
+				break
+			}
+			if state.position = position + 1; block.IsEntry() {
+				a.state.forgetAll()
+				state.entry = passage{active: resident, share: 1}
+			} else {
+				a.join(b)
+			}
+			if block.Loop != nil && block.Loop.Header == b {
+				a.widen(b)
+			}
+			a.run(block, state)
+		}
+		if a.isStable() {
+			return true
+		}
+	}
+	return false
+}
+
+func (a *Analysis) exit(from, to int32) passage {
+	if a.graph.Structure().Blocks[from].Successors[0] == to {
+		return a.blocks[from].exits[0]
+	}
+	return a.blocks[from].exits[1]
+}
+
+// join makes the state at the top of a block from the edges that lead on to it.
+func (a *Analysis) join(b int32) {
+	s := a.graph.Structure()
+	block, entry := &s.Blocks[b], passage{}
+	for _, p := range block.Predecessors {
+		if s.Blocks[p].Reachable && s.IsForward(p, b) {
+			exit := a.exit(p, b)
+			entry = passage{entry.active.or(exit.active), entry.share + exit.share, max(entry.split, exit.split)}
+		}
+	}
+	dominator := &a.blocks[block.Dominator]
+	diverged, first := entry.split >= dominator.position, true
+	if entry.share == dominator.entry.share && entry.share > 0 && len(block.Predecessors) > 1 && entry.active.lanes == dominator.entry.active.lanes {
+		entry = dominator.entry
+	}
+	a.blocks[b].entry = entry
+	for _, p := range block.Predecessors {
+		switch {
+		case !s.Blocks[p].Reachable:
+		case !s.IsForward(p, b):
+			if !s.Dominates(b, p) {
+				// A cycle with two ways in is no loop that widen sees.
+				a.state.forgetAll()
+				return
+			}
+		case a.exit(p, b).active.lanes == 0:
+		case first:
+			a.state.copyFrom(&a.blocks[p].after)
+			first = false
+		default:
+			a.state.merge(&a.blocks[p].after, diverged)
+		}
+	}
+	if first {
+		a.state.forgetAll()
+	}
+	if diverged && len(block.Predecessors) > 1 {
+		a.forgetWritesBetween(b)
+	}
+	for _, p := range block.Predecessors {
+		for loop := s.Blocks[p].Loop; loop != nil && a.blocks[p].leavesApart && !loop.Contains(block); loop = loop.Parent {
+			for _, member := range loop.Blocks {
+				a.forgetWrites(s.Blocks[member].Start, s.Blocks[member].End, false)
+			}
+		}
+	}
+}
+
+// forgetWritesBetween drops what lanes that parted wrote on their own ways to a join:
+// two values that look alike may differ in the part that is not known.
+func (a *Analysis) forgetWritesBetween(join int32) {
+	s := a.graph.Structure()
+	for _, b := range s.Order[a.blocks[s.Blocks[join].Dominator].position : a.blocks[join].position-1] {
+		if a.blocks[b].entry.active.lanes != 0 {
+			a.forgetWrites(s.Blocks[b].Start, s.Blocks[b].End, true)
+		}
+	}
+}
+
+func (r *registers) merge(other *registers, diverged bool) {
+	for i, v := range other.words {
+		if v == r.words[i] {
+			continue
+		} else if diverged {
+			r.words[i] = value{}
+		} else {
+			r.words[i] = either(r.words[i], v)
+		}
+	}
+	r.guarded |= other.guarded
+	for i, c := range other.predicates {
+		if c != r.predicates[i] {
+			r.predicates[i] = r.predicates[i].merged(c, diverged)
+		}
+	}
+}
+
+// forgetWrites drops what a run of instructions writes.
+func (a *Analysis) forgetWrites(start, end int, keepExact bool) {
+	for i := start; i < end; i++ {
+		in := &a.graph.Code[i]
+		for j := range in.Accesses {
+			access := &in.Accesses[j]
+			if !access.Written {
+				continue
+			}
+			first, ok := in.First(access)
+			for n := first; ok && n < first+int(access.Width); n++ {
+				if slot := a.state.slot(access.File, n); slot >= 0 && (!keepExact || !a.state.words[slot].isExact()) {
+					a.state.words[slot] = value{}
+				} else if slot < 0 && n < sass.PT {
+					a.state.setPredicate(predicateSlot(n, access.File == sass.UniformPredicate), anyCondition)
+				}
+			}
+		}
+	}
+}
+
+// widen makes the state at the top of a loop cover what earlier passes brought round.
+func (a *Analysis) widen(header int32) {
+	state := &a.blocks[header]
+	if state.visited {
+		a.state.merge(&state.assumed, false)
+	}
+	state.assumed.copyFrom(&a.state)
+}
+
+// isStable brings each loop's last state round to its top, and reports whether that changed nothing.
+func (a *Analysis) isStable() bool {
+	s, stable := a.graph.Structure(), true
+	for _, loop := range s.Loops {
+		header, latches := &a.blocks[loop.Header], 0
+		if !header.visited {
+			continue
+		}
+		a.state.copyFrom(&header.assumed)
+		for _, p := range s.Blocks[loop.Header].Predecessors {
+			if a.blocks[p].visited && loop.Contains(&s.Blocks[p]) && a.exit(p, loop.Header).active.lanes != 0 {
+				// Lanes that come round by different ways need not be in the same iteration.
+				latches++
+				a.state.merge(&a.blocks[p].after, latches > 1 && a.blocks[p].entry.split >= header.position)
+			}
+		}
+		if !slices.Equal(a.state.words, header.assumed.words) || a.state.predicates != header.assumed.predicates {
+			stable = false
+			header.assumed.copyFrom(&a.state)
+		}
+	}
+	return stable
+}
+
+func (a *Analysis) run(block *flow.Block, state *blockState) {
+	code := a.graph.Code
+	for i := block.Start; i < block.End && state.entry.active.lanes != 0; i++ {
+		step := a.begin(&a.state, &code[i])
+		if step.in.Is(sass.Global | sass.Shared) {
+			step.record(i, state.entry.active)
+		}
+		step.execute()
+	}
+	state.exits, state.leavesApart = [2]passage{state.entry, state.entry}, false
+	if last := block.End - 1; code[last].Is(sass.Transfer) && !a.call(last) {
+		a.branch(block, state)
+	}
+	state.after.copyFrom(&a.state)
+	state.visited = true
+}
+
+// call forgets what a callee may write, and reports whether the instruction is a call.
+func (a *Analysis) call(index int) bool {
+	calls := a.graph.Structure().Calls
+	from := func(index int) int {
+		at, _ := slices.BinarySearchFunc(calls, index, func(c flow.Call, index int) int { return c.At - index })
+		return at
+	}
+	at := from(index)
+	if at == len(calls) || calls[at].At != index {
+		return false
+	}
+	callee := calls[at].Routine
+	if callee == nil || from(callee.Start) != from(callee.End) || a.graph.Undecoded > 0 {
+		a.state.forgetAll()
+	} else {
+		a.forgetWrites(callee.Start, callee.End, false)
+	}
+	return true
+}
+
+// branch shares the lanes out among a block's successors.
+func (a *Analysis) branch(block *flow.Block, state *blockState) {
+	s, in := a.graph.Structure(), &a.graph.Code[block.End-1]
+	step := a.begin(&a.state, in)
+	taken := step.guard
+	for i := range in.Operands {
+		if o := &in.Operands[i]; isPredicate(o) || o.Kind == sass.Name {
+			taken = taken.and(step.condition(o))
+		}
+	}
+	if len(block.Successors) > 2 || in.Op == "BRX" || in.Has("DIV") || in.Has("CONV") {
+		taken = anyCondition
+	}
+	exits, entry := &state.exits, state.entry
+	if len(block.Successors) == 1 {
+		if in.Op == "EXIT" || in.Op == "RET" {
+			exits[0].active, exits[0].share = entry.active.and(taken.no), entry.share/2
+		}
+		return
+	}
+	for i, side := range [2]crowd{taken.yes, taken.no} {
+		exits[i].active, exits[i].share = entry.active.and(side), entry.share/float64(max(len(block.Successors), 1))
+	}
+	splits := taken.splits && exits[0].active.lanes != 0 && exits[1].active.lanes != 0
+	if splits {
+		exits[0].split, exits[1].split = state.position, state.position
+	}
+	state.leavesApart = splits || block.Loop != nil && entry.split >= a.blocks[block.Loop.Header].position
+	if len(block.Successors) != 2 {
+		return
+	}
+	for i, next := range block.Successors {
+		switch comesRound := block.Loop != nil && block.Loop.Header == next; {
+		case comesRound:
+			// Every lane leaves in the end.
+			exits[1-i] = entry
+		case s.Blocks[next].Cold && !block.Cold:
+			exits[i].share, exits[1-i] = 0, entry
+		}
+	}
+}
