@@ -58,6 +58,7 @@ func newRootCommand() *cobra.Command {
 		newShowCommand(),
 		newOccupancyCommand(),
 		newTargetsCommand(),
+		newDiffCommand(),
 		newExplainCommand(),
 		newDevicesCommand(),
 	)

@@ -85,6 +85,8 @@ type Function struct {
 	Calls []string
 
 	Code []byte
+	// Tables is constant bank 2, where the compiler keeps the literals and jump tables of this code.
+	Tables []byte
 	// Parts are the device functions placed inside this code section, in order.
 	Parts []Part
 	// Spills are the offsets of marked spill instructions; a huge kernel's list is cut short.

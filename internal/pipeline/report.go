@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/warpvet/warpvet/internal/analyze/coverage"
+	"github.com/warpvet/warpvet/internal/analyze/diff"
 	"github.com/warpvet/warpvet/internal/analyze/rules"
 	"github.com/warpvet/warpvet/internal/arch"
 	"github.com/warpvet/warpvet/internal/model"
@@ -20,6 +21,8 @@ type Report struct {
 	Targets []arch.Target
 	Coverage
 	*Summary
+
+	functions []*diff.Function
 }
 
 // Counts says how much was examined.
@@ -41,10 +44,17 @@ type moduleReport struct {
 	counts   Counts
 	presence presence
 	skipped  Skipped
+
+	functions []*diff.Function
 }
 
 // Analyse decodes every function and runs the rules.
 func Analyse(ctx context.Context, request *Request, settings *rules.Settings) *Report {
+	return analyse(ctx, request, settings, nil)
+}
+
+// analyse also describes each function, if it is given a fingerprinter.
+func analyse(ctx context.Context, request *Request, settings *rules.Settings, fingerprints *diff.Fingerprinter) *Report {
 	report := &Report{}
 	var examined coverage.Code
 	var skipped []Skipped
@@ -52,11 +62,12 @@ func Analyse(ctx context.Context, request *Request, settings *rules.Settings) *R
 		Wants: func(image *input.Image) bool { return IsPrimary(image) || image.Standalone },
 		Work: func(unit *Unit, emit func(moduleReport)) {
 			if unit.Module != nil {
-				emit(analyseModule(unit, settings))
+				emit(analyseModule(unit, settings, fingerprints))
 			}
 		},
 		Collect: func(m moduleReport) {
 			report.Findings = append(report.Findings, m.findings...)
+			report.functions = append(report.functions, m.functions...)
 			report.Counts.Add(m.counts)
 			report.add(m.presence)
 			if m.counts.Kernels > 0 {
@@ -82,7 +93,7 @@ func SortFindings(findings []model.Finding) {
 	})
 }
 
-func analyseModule(unit *Unit, settings *rules.Settings) moduleReport {
+func analyseModule(unit *Unit, settings *rules.Settings, fingerprints *diff.Fingerprinter) moduleReport {
 	module := unit.Module
 	result := moduleReport{presence: unit.presence(), skipped: Skipped{Kind: module.Kind, Target: module.Target}}
 	if len(unit.Functions) == 0 {
@@ -106,7 +117,10 @@ func analyseModule(unit *Unit, settings *rules.Settings) moduleReport {
 		default:
 			graph, result.skipped.Reason = nil, "there is no decoder for this architecture, so only resource figures were checked"
 		}
-		result.findings = append(result.findings, settings.CheckFunction(module, f, graph)...)
+		findings := settings.CheckFunction(module, f, graph)
+		if result.findings = append(result.findings, findings...); fingerprints != nil {
+			result.functions = append(result.functions, fingerprints.Describe(module, f, graph, settings.LaunchHint(f.Symbol), findings))
+		}
 	}
 	return result
 }

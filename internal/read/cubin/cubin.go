@@ -165,6 +165,9 @@ func (r *reader) readSections() error {
 			owner.SharedBytes = r.declaredShared(section.Size)
 		case section.HasPrefix(".nv.constant"):
 			owner.ConstantBytes += int(uint32(section.Size))
+			if section.HasPrefix(".nv.constant2.") {
+				owner.Tables, err = r.file.Data(section)
+			}
 		}
 		if err != nil {
 			return fmt.Errorf("section %.80q: %w", section.Name, err)

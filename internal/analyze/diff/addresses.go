@@ -1,0 +1,156 @@
+package diff
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/warpvet/warpvet/internal/flow"
+	"github.com/warpvet/warpvet/internal/sass"
+)
+
+const (
+	// importBank holds the addresses of globals and of functions such as vprintf, in an order of the compiler's choosing.
+	importBank = 4
+	importSize = 8
+)
+
+// addresses gives each address in a function a meaning that does not depend on where things were placed.
+type addresses struct {
+	graph *flow.Graph
+	// routines lists the routines in the order of their first call; rank is the reverse.
+	routines []*flow.Routine
+	rank     numbering[*flow.Routine]
+	imports  numbering[int64]
+	// immediates says, by instruction, which are addresses.
+	immediates map[int]addressKind
+}
+
+type addressKind int
+
+const (
+	returnAddress addressKind = iota + 1
+	importOffset
+)
+
+func (a *addresses) load(g *flow.Graph) {
+	a.graph, a.rank, a.imports, a.immediates = g, numbering[*flow.Routine]{}, numbering[int64]{}, map[int]addressKind{}
+	a.orderRoutines()
+	for _, call := range g.Structure().Calls {
+		a.markReturnAddress(call.At)
+	}
+	if !g.Traits.Has(sass.ConstantLoad) {
+		return
+	}
+	for i := range g.Code {
+		if g.Code[i].Is(sass.ConstantLoad) {
+			a.markImportOffset(i)
+		}
+	}
+}
+
+func (a *addresses) orderRoutines() {
+	s := a.graph.Structure()
+	a.routines = a.routines[:0]
+	meet := func(routine *flow.Routine) {
+		if routine != nil && a.rank[routine] == 0 {
+			a.rank.of(routine)
+			a.routines = append(a.routines, routine)
+		}
+	}
+	searched := 0
+	for r := range s.Routines {
+		for meet(&s.Routines[r]); searched < len(a.routines); searched++ {
+			caller := a.routines[searched]
+			first := sort.Search(len(s.Calls), func(c int) bool { return s.Calls[c].At >= caller.Start })
+			for c := first; c < len(s.Calls) && s.Calls[c].At < caller.End; c++ {
+				meet(s.Calls[c].Routine)
+			}
+		}
+	}
+}
+
+// markReturnAddress finds the move that tells a callee where to come back to.
+func (a *addresses) markReturnAddress(call int) {
+	g := a.graph
+	after := int64(g.Code[call].Offset) + int64(g.Bytes(1))
+	for i := call - 1; i >= g.BlockOf(call).Start; i-- {
+		if value, ok := movedImmediate(&g.Code[i]); ok && value == after {
+			a.immediates[i] = returnAddress
+			return
+		}
+	}
+}
+
+// markImportOffset finds the move that picks an import, where a register indexes the bank.
+func (a *addresses) markImportOffset(load int) {
+	g := a.graph
+	constant := g.Code[load].Find(sass.Constant)
+	if constant == nil {
+		return
+	}
+	address := g.Code[load].Address(constant)
+	file, index := sass.Register, address.Base
+	if index == sass.RZ {
+		file, index = sass.UniformRegister, address.Uniform
+	}
+	if address.Bank != importBank || index == sass.RZ {
+		return
+	}
+	if at := g.Definition(load, file, int(index)); at >= 0 {
+		if _, ok := movedImmediate(&g.Code[at]); ok {
+			a.immediates[at] = importOffset
+		}
+	}
+}
+
+func movedImmediate(in *sass.Instruction) (int64, bool) {
+	if !in.Is(sass.Move) {
+		return 0, false
+	}
+	at := slices.IndexFunc(in.Operands, func(o sass.Operand) bool { return o.Kind == sass.Integer })
+	if at < 0 {
+		return 0, false
+	}
+	return in.Value(&in.Operands[at]), true
+}
+
+func (a *addresses) importAt(offset int64) uint64 {
+	return a.imports.of(offset/importSize)*importSize + uint64(offset%importSize)
+}
+
+// value is what an operand holds besides registers, and whether that is an address that was replaced.
+func (a *addresses) value(index int, o *sass.Operand) (value uint64, replaced bool) {
+	in := &a.graph.Code[index]
+	switch {
+	case o.Kind == sass.Target:
+		return a.target(uint32(in.Value(o))), true
+	case o.Kind == sass.Constant:
+		address := in.Address(o)
+		if address.Bank == importBank && address.Base == sass.RZ && address.Uniform == sass.RZ {
+			return mix(importBank, a.importAt(address.Offset)), true
+		}
+		return mix(uint64(address.Bank), uint64(address.Offset)), false
+	case o.Kind != sass.Integer || !in.Is(sass.Move):
+	case a.immediates[index] == returnAddress:
+		return 0, true
+	case a.immediates[index] == importOffset:
+		return a.importAt(in.Value(o)), true
+	}
+	return uint64(in.Value(o)), false
+}
+
+// target names a place in the code by its routine and its block there.
+func (a *addresses) target(offset uint32) uint64 {
+	g := a.graph
+	index := g.IndexAt(offset)
+	if index >= len(g.Code) {
+		return 0
+	}
+	routine := g.BlockOf(index).Routine
+	return mix(a.rank[routine], uint64(blockIndex(g, index)-blockIndex(g, routine.Start)))
+}
+
+func blockIndex(g *flow.Graph, instruction int) int {
+	blocks := g.Structure().Blocks
+	return sort.Search(len(blocks), func(b int) bool { return blocks[b].End > instruction })
+}

@@ -1,0 +1,58 @@
+// Package diff pairs the functions of two builds and says what changed in each.
+// It works on fingerprints, so that neither build's code has to stay in memory.
+package diff
+
+import (
+	"github.com/warpvet/warpvet/internal/flow"
+	"github.com/warpvet/warpvet/internal/model"
+)
+
+// Function is what is kept of a kernel or device function for comparing it.
+type Function struct {
+	model.Kernel
+	// IsKernel is false for a separately compiled device function.
+	IsKernel bool
+	*Fingerprint
+	Hint model.LaunchHint
+	// LoopSpills counts the spill loads and stores in the loop that has most.
+	LoopSpills int
+	// Findings are for the caller to fill in, once all are known.
+	Findings []model.Finding
+}
+
+// Describe takes what is needed of a function. The graph is nil where its code was not decoded.
+func (p *Fingerprinter) Describe(module *model.Module, f *model.Function, graph *flow.Graph, hint model.LaunchHint, findings []model.Finding) *Function {
+	described := &Function{
+		Kernel: module.Summarise(f), IsKernel: f.Kernel, Fingerprint: p.fingerprint(module, f, graph), Hint: hint,
+	}
+	for i := range findings {
+		if findings[i].Rule != "spill" {
+			continue
+		}
+		for _, offset := range findings[i].Offsets {
+			if graph.EnclosingLoop(graph.IndexAt(offset)) != nil {
+				described.LoopSpills++
+			}
+		}
+	}
+	return described
+}
+
+// hottestLoop is the size of the loop whose own instructions run most, if every loop
+// goes round eight times. It is 0 if there is none.
+func hottestLoop(s *flow.Structure) int {
+	const deepest = 6
+	most, size := 0, 0
+	for _, loop := range s.Loops {
+		weight := 0
+		for _, b := range loop.Blocks {
+			if block := &s.Blocks[b]; block.Loop == loop && block.Hot() {
+				weight += block.Len() << (3 * min(block.Depth(), deepest))
+			}
+		}
+		if weight > most {
+			most, size = weight, loop.Instructions
+		}
+	}
+	return size
+}

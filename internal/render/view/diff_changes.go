@@ -1,0 +1,169 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/warpvet/warpvet/internal/analyze/diff"
+	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/names"
+	"github.com/warpvet/warpvet/internal/render/doc"
+	"github.com/warpvet/warpvet/internal/text"
+)
+
+// consequences says how each is headed, and how many groups of it the default output shows.
+var consequences = [...]struct {
+	tone  doc.Tone
+	label string
+	most  int
+}{
+	diff.NewError:       {doc.Bad, "new error", 5},
+	diff.NewWarning:     {doc.Caution, "new warning", 5},
+	diff.MoreLoopSpills: {doc.Caution, "more spills", 3},
+	diff.LessOccupancy:  {doc.Caution, "less occupancy", 3},
+	diff.LongerHotLoop:  {doc.Mild, "longer loop", 2},
+	diff.MoreRegisters:  {doc.Plain, "more registers", 1},
+	diff.Improved:       {doc.Good, "better", 2},
+	diff.Neutral:        {doc.Plain, "different", 1},
+}
+
+// fewGroups is so few that all are shown, whatever their consequences.
+const fewGroups = 12
+
+// A changeGroup is the changes of one consequence in one template, the largest first.
+type changeGroup struct {
+	consequence diff.Consequence
+	changes     []*diff.Change
+}
+
+func (d Diff) groups() []changeGroup {
+	type key struct {
+		consequence diff.Consequence
+		template    string
+		// A function with a listing stands alone.
+		listed *diff.Function
+	}
+	templates := map[string]string{}
+	var groups []changeGroup
+	for _, changes := range groupBy(d.Changes, func(c *diff.Change) key {
+		consequence, _ := c.Consequence()
+		switch symbol := c.Either().Symbol; {
+		case consequence == diff.None:
+			return key{consequence: consequence}
+		case d.All || d.Listings[c.New] != nil:
+			return key{listed: c.New}
+		default:
+			if templates[symbol] == "" {
+				templates[symbol] = names.Template(symbol)
+			}
+			return key{consequence: consequence, template: templates[symbol]}
+		}
+	}) {
+		if consequence, _ := changes[0].Consequence(); consequence != diff.None {
+			groups = append(groups, changeGroup{consequence, changes})
+		}
+	}
+	return groups
+}
+
+func (d Diff) addChanges(page *doc.Page) {
+	groups := d.groups()
+	var shown []changeGroup
+	var symbols []string
+	var seen, left [len(consequences)]int
+	for _, group := range groups {
+		first := group.changes[0]
+		if seen[group.consequence]++; d.All || len(groups) <= fewGroups || d.Listings[first.New] != nil || seen[group.consequence] <= consequences[group.consequence].most {
+			shown, symbols = append(shown, group), append(symbols, first.New.Symbol)
+		} else {
+			left[group.consequence] += len(group.changes)
+		}
+	}
+	short := names.Shorten(symbols)
+	for _, group := range shown {
+		d.addGroup(page, group, short[group.changes[0].New.Symbol])
+	}
+	var rest []string
+	for consequence, count := range left {
+		if count > 0 {
+			rest = append(rest, consequences[consequence].label+" "+text.Number(count))
+		}
+	}
+	if len(rest) > 0 {
+		page.Paragraph("Functions left out: %s. --all shows them, and -k NAME their instructions.", strings.Join(rest, ", "))
+	}
+}
+
+func (d Diff) addGroup(page *doc.Page, group changeGroup, name string) {
+	c, heading := group.changes[0], consequences[group.consequence]
+	page.Heading(heading.tone, heading.label+":", fmt.Sprintf("%s on %s (%s)", name, c.New.Target, c.Verdict))
+	for i := range c.Gained {
+		f := &c.Gained[i]
+		if f.Source != nil {
+			page.Detail("%s[%s] at %s: %s", f.Severity, f.Rule, f.Source, f.Message)
+		} else {
+			page.Detail("%s[%s]: %s", f.Severity, f.Rule, f.Message)
+		}
+	}
+	if c.Paired() {
+		if sentences := describeChange(c); len(sentences) > 0 {
+			page.Detail("%s", strings.Join(sentences, " "))
+		}
+	}
+	if c.Basis == diff.ByTemplate || c.Basis == diff.ByCode || c.Basis == diff.BySimilarity {
+		page.Detail("Paired by %s with %s.", c.Basis, names.Shorten([]string{c.Old.Symbol})[c.Old.Symbol])
+	}
+	var targets []arch.Target
+	instances := map[string]bool{}
+	for _, other := range group.changes {
+		targets, instances[other.New.Symbol] = append(targets, other.New.Target), true
+	}
+	switch {
+	case len(instances) > 1:
+		page.Detail("Found in %s of this template, on %s; this is the largest.", text.Count(len(instances), "instance"), targetList(targets))
+	case len(sortedTargets(targets)) > 1:
+		page.Detail("Found on %s.", targetList(targets))
+	}
+	if rows := d.Listings[c.New]; rows != nil {
+		d.addListing(page, rows, c.Verdict)
+	}
+}
+
+// describeChange gives the figures that moved, and what that costs.
+func describeChange(c *diff.Change) []string {
+	a, b := c.Old, c.New
+	var figures, sentences []string
+	figure := func(name string, before, after int) {
+		if before != after {
+			figures = append(figures, fmt.Sprintf("%s %s → %s", name, text.Number(before), text.Number(after)))
+		}
+	}
+	figure("registers", a.Registers, b.Registers)
+	figure("spills in a loop", a.LoopSpills, b.LoopSpills)
+	figure("stack bytes", a.StackBytes, b.StackBytes)
+	figure("shared bytes", a.SharedBytes, b.SharedBytes)
+	figure("instructions", a.Instructions, b.Instructions)
+	figure("hottest loop", a.HotLoop, b.HotLoop)
+	figure("launch bound", a.MaxThreads, b.MaxThreads)
+	if all := strings.Join(figures, ", "); all != "" {
+		sentences = append(sentences, strings.ToUpper(all[:1])+all[1:]+".")
+	}
+	switch o := c.Occupancy; {
+	case o == nil:
+	case o.OldWarps != o.NewWarps && o.Assumed:
+		sentences = append(sentences, fmt.Sprintf("Warps per SM %d → %d if blocks have %d threads (the size is unknown).", o.OldWarps, o.NewWarps, o.Threads))
+	case o.OldWarps != o.NewWarps:
+		sentences = append(sentences, fmt.Sprintf("Warps per SM %d → %d in blocks of %d.", o.OldWarps, o.NewWarps, o.Threads))
+	case b.Registers > a.Registers && o.Threads == 0:
+		sentences = append(sentences, "The extra registers cost no occupancy at any block size.")
+	case b.Registers > a.Registers:
+		sentences = append(sentences, fmt.Sprintf("The extra registers cost no occupancy in blocks of %d.", o.Threads))
+	}
+	if bound := b.Bound(); bound == diff.Broken || bound == diff.Honoured && b.Registers > a.Registers {
+		sentences = append(sentences, fmt.Sprintf("The launch bound of %d is %s.", b.MaxThreads, bound))
+	}
+	for i := range c.Lost {
+		sentences = append(sentences, fmt.Sprintf("The %s %s is gone.", c.Lost[i].Rule, c.Lost[i].Severity))
+	}
+	return sentences
+}
