@@ -12,6 +12,7 @@ import (
 
 	"github.com/warpvet/warpvet/internal/cli"
 	"github.com/warpvet/warpvet/internal/testenv"
+	"github.com/warpvet/warpvet/internal/toolchain"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in the scripts")
@@ -32,6 +33,14 @@ func runScripts(t *testing.T, dir, toolkit string) {
 	t.Helper()
 	testscript.Run(t, testscript.Params{
 		Dir: dir, UpdateScripts: *update,
+		// [toolkit] holds where warpvet would find a compiler by itself.
+		Condition: func(name string) (bool, error) {
+			if name != "toolkit" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			_, err := toolchain.Find("ptxas")
+			return err == nil, nil
+		},
 		Setup: func(env *testscript.Env) error {
 			if toolkit != "" {
 				env.Setenv("CUDA_HOME", toolkit)

@@ -10,14 +10,21 @@ import (
 // reads or writes, and those whose values are needed later. One value can be
 // reused for one graph after another.
 type Liveness struct {
+	// FollowCalls looks into the callees that lie in the same section, across which the
+	// compiler allocates as it likes. Without it every call is taken to follow the
+	// calling convention, as nvdisasm and Nsight Compute take it.
+	FollowCalls bool
 	// Occupied is parallel to Graph.Code.
 	Occupied []Registers
 
 	graph *Graph
-	// callAt finds the call that ends a block.
-	callAt   []*Call
+	needs needs
+	// callees has, for each block that ends in a call, the callee's effect.
+	callees  []*routineLiveness
 	blocks   []blockLiveness
 	routines map[*Routine]*routineLiveness
+	// unseen is a callee that follows the convention.
+	unseen routineLiveness
 }
 
 // A transfer turns what is live after some code into what is live before it.
@@ -30,93 +37,135 @@ func (t *transfer) apply(live *Registers) {
 
 type blockLiveness struct {
 	transfer
-	writes Registers
-	// live and defined hold at the block's start.
-	live, defined Registers
+	// live holds at the block's start.
+	live Registers
 }
 
 type routineLiveness struct {
 	transfer
 	// order is its reachable blocks.
 	order []int32
-	// returned is live after its calls, and writes is all that it or its callees write.
-	returned, writes Registers
+	// returned is live after its calls.
+	returned Registers
 }
 
-// The calling convention, for calls whose callee cannot be seen.
-const (
-	stackPointer     = 1
-	firstArgument    = 4
-	firstCalleeSaved = 16
-)
+const stackPointer = 1
+
+// convention splits a function's registers into those that a call may overwrite and those that it must keep.
+func convention(g *Graph) (scratch, saved Registers) {
+	count := g.Function.Registers
+	if g.Module.Target.SM >= 70 {
+		// The top two hold no values.
+		count -= 2
+	}
+	for r := range min(count, files[sass.Register].count) {
+		if r == stackPointer || r == 2 || r >= 16 && (r < 32 || r%8 >= 4) {
+			saved.Add(sass.Register, r, 1)
+		} else {
+			scratch.Add(sass.Register, r, 1)
+		}
+	}
+	return scratch, saved
+}
 
 // Compute analyses a graph.
 func (l *Liveness) Compute(g *Graph) {
 	s := g.Structure()
 	l.graph, l.Occupied = g, cleared(l.Occupied, len(g.Code))
-	l.blocks, l.callAt = cleared(l.blocks, len(s.Blocks)), cleared(l.callAt, len(s.Blocks))
+	l.blocks, l.callees = cleared(l.blocks, len(s.Blocks)), cleared(l.callees, len(s.Blocks))
+	scratch, saved := convention(g)
+	l.unseen = routineLiveness{transfer: transfer{kills: scratch}}
+	l.unseen.uses.Add(sass.Register, 0, 1)
 	l.routines = map[*Routine]*routineLiveness{}
 	for r := range s.Routines {
-		l.routines[&s.Routines[r]] = &routineLiveness{transfer: transfer{kills: allRegisters}}
+		l.routines[&s.Routines[r]] = &routineLiveness{transfer: transfer{kills: allRegisters}, returned: saved}
 	}
-	for c := range s.Calls {
-		l.callAt[s.blockOf[s.Calls[c].At]] = &s.Calls[c]
+	for _, call := range s.Calls {
+		b := s.blockOf[call.At]
+		if l.callees[b] = &l.unseen; l.FollowCalls && call.Routine != nil {
+			l.callees[b] = l.routines[call.Routine]
+			l.callees[b].returned = Registers{}
+		}
 	}
 	for _, b := range s.Order {
 		routine := l.routines[s.Blocks[b].Routine]
 		routine.order = append(routine.order, b)
 		l.summariseBlock(b)
+		// To nvdisasm, a call that only leaves a loop is a call like any other.
+		if !l.FollowCalls && g.Code[s.Blocks[b].End-1].Op == "CALL" {
+			l.callees[b] = &l.unseen
+		}
 	}
-	l.summariseRoutines()
-	l.findDefined()
+	if l.FollowCalls {
+		l.summariseRoutines()
+	}
 	l.solveAll()
 	for _, b := range s.Order {
 		l.fill(b)
 	}
 }
 
-// effect is what one instruction does. A guarded write keeps the old value alive.
-func (l *Liveness) effect(index int) (t transfer, writes Registers) {
-	in := &l.graph.Code[index]
-	t.uses, writes = Touched(in)
-	if in.Guard().Always() {
-		t.kills = writes
+// needs is what is live while walking back through a block. A guarded write keeps
+// the old value alive, except for readers under the same guard: they never see it.
+type needs struct {
+	always  Registers
+	guarded []guardedNeeds
+}
+
+type guardedNeeds struct {
+	guard     sass.Guard
+	registers Registers
+}
+
+func (n *needs) all() Registers {
+	all := n.always
+	for i := range n.guarded {
+		all.join(&n.guarded[i].registers)
 	}
-	return t, writes
+	return all
+}
+
+// stepBack moves over one instruction.
+func (n *needs) stepBack(guard sass.Guard, reads, writes *Registers) {
+	same := -1
+	for i := 0; i < len(n.guarded); i++ {
+		g := &n.guarded[i]
+		if guard.Always() || g.guard == guard {
+			g.registers.drop(writes)
+		}
+		switch {
+		case writes.Has(guardFile(g.guard), int(g.guard.Number)):
+			// Earlier, the predicate meant something else.
+			n.always.join(&g.registers)
+			n.guarded = slices.Delete(n.guarded, i, i+1)
+			i--
+		case g.guard == guard:
+			same = i
+		}
+	}
+	switch {
+	case guard.Always():
+		n.always.drop(writes)
+		n.always.join(reads)
+	case same >= 0:
+		n.guarded[same].registers.join(reads)
+	default:
+		n.guarded = append(n.guarded, guardedNeeds{guard, *reads})
+	}
 }
 
 func (l *Liveness) summariseBlock(b int32) {
 	block, summary := &l.graph.structure.Blocks[b], &l.blocks[b]
+	l.needs = needs{guarded: l.needs.guarded[:0]}
 	for i := block.End - 1; i >= block.Start; i-- {
-		t, writes := l.effect(i)
-		t.apply(&summary.uses)
-		summary.kills.join(&t.kills)
-		summary.writes.join(&writes)
+		in := &l.graph.Code[i]
+		reads, writes := Touched(in)
+		l.needs.stepBack(in.Guard(), &reads, &writes)
+		if in.Guard().Always() {
+			summary.kills.join(&writes)
+		}
 	}
-}
-
-// calleeOf is the effect of the call that ends a block, or nil. Code that cannot be
-// seen is taken to follow the convention, and to read the arguments that the block set.
-func (l *Liveness) calleeOf(b int32) *routineLiveness {
-	call := l.callAt[b]
-	if call == nil {
-		return nil
-	}
-	if call.Routine != nil {
-		return l.routines[call.Routine]
-	}
-	unseen := &routineLiveness{}
-	unseen.uses.Add(sass.Register, firstArgument, firstCalleeSaved-firstArgument)
-	unseen.uses.keep(&l.blocks[b].writes)
-	unseen.writes = l.callerSaved()
-	unseen.kills = unseen.writes
-	return unseen
-}
-
-func (l *Liveness) callerSaved() (set Registers) {
-	set.Add(sass.Register, 0, 1)
-	set.Add(sass.Register, 3, min(firstCalleeSaved, l.graph.Function.Registers)-3)
-	return set
+	summary.uses = l.needs.all()
 }
 
 // liveAfter is what a block's successors need, or its routine's callers if it returns.
@@ -133,9 +182,11 @@ func (l *Liveness) liveAfter(b int32, returned *Registers) (live Registers) {
 
 // beforeCall moves the live set back over the callee of the call that ends a block.
 func (l *Liveness) beforeCall(b int32, live *Registers) {
-	if callee := l.calleeOf(b); callee != nil && IsConditional(&l.graph.Code[l.callAt[b].At]) {
+	switch callee := l.callees[b]; {
+	case callee == nil:
+	case l.FollowCalls && IsConditional(&l.graph.Code[l.graph.structure.Blocks[b].End-1]):
 		live.join(&callee.uses)
-	} else if callee != nil {
+	default:
 		callee.apply(live)
 	}
 }
@@ -161,67 +212,17 @@ func (l *Liveness) solve(routine *routineLiveness, returned *Registers) Register
 	return l.blocks[routine.order[0]].live
 }
 
-// summariseRoutines finds what each callee reads and surely overwrites. The compiler
-// allocates registers across calls within a section as it likes, so only the code tells.
+// summariseRoutines finds what each callee reads and surely overwrites.
 func (l *Liveness) summariseRoutines() {
 	s := &l.graph.structure
 	for changed := len(s.Calls) > 0; changed; {
 		changed = false
-		for r := len(s.Routines) - 1; r >= 0; r-- {
+		for r := len(s.Routines) - 1; r > 0 || r == 0 && !l.graph.Function.Kernel; r-- {
 			routine := l.routines[&s.Routines[r]]
-			if r == 0 && l.graph.Function.Kernel {
-				continue
-			}
 			survivors := l.solve(routine, &allRegisters)
 			next := transfer{uses: l.solve(routine, &Registers{}), kills: allRegisters}
 			next.kills.drop(&survivors)
-			writes := routine.writes
-			for _, b := range routine.order {
-				writes.join(&l.blocks[b].writes)
-				if callee := l.calleeOf(b); callee != nil {
-					writes.join(&callee.writes)
-				}
-			}
-			changed = changed || next != routine.transfer || writes != routine.writes
-			routine.transfer, routine.writes = next, writes
-		}
-	}
-}
-
-// findDefined finds the registers that may have been written before each block.
-// Only those can be live: a guarded first write has no old value to keep.
-func (l *Liveness) findDefined() {
-	s := &l.graph.structure
-	for r := range s.Routines {
-		routine := &s.Routines[r]
-		isCalled := slices.ContainsFunc(s.Calls, func(c Call) bool { return c.Routine == routine })
-		if order := l.routines[routine].order; len(order) > 0 && (r == 0 && !l.graph.Function.Kernel || r > 0 && !isCalled) {
-			l.blocks[order[0]].defined = allRegisters
-			// Its callers cannot be seen: they get a result, and keep the saved registers.
-			returned := &l.routines[routine].returned
-			returned.Add(sass.Register, 2, 1)
-			returned.Add(sass.Register, firstCalleeSaved, l.graph.Function.Registers-firstCalleeSaved-2)
-		}
-	}
-	for changed := true; changed; {
-		changed = false
-		pass := func(to int32, defined *Registers) {
-			before := l.blocks[to].defined
-			l.blocks[to].defined.join(defined)
-			changed = changed || before != l.blocks[to].defined
-		}
-		for _, b := range s.Order {
-			defined := l.blocks[b].defined
-			defined.join(&l.blocks[b].writes)
-			if callee := l.calleeOf(b); callee != nil {
-				if len(callee.order) > 0 {
-					pass(callee.order[0], &defined)
-				}
-				defined.join(&callee.writes)
-			}
-			for _, next := range s.Blocks[b].Successors {
-				pass(next, &defined)
-			}
+			changed, routine.transfer = changed || next != routine.transfer, next
 		}
 	}
 }
@@ -235,11 +236,10 @@ func (l *Liveness) solveAll() {
 			routine := l.routines[&s.Routines[r]]
 			l.solve(routine, &routine.returned)
 			for _, b := range routine.order {
-				if call := l.callAt[b]; call != nil && call.Routine != nil {
-					callee, after := l.routines[call.Routine], l.liveAfter(b, &routine.returned)
-					before := callee.returned
+				if callee := l.callees[b]; callee != nil && callee != &l.unseen {
+					after, before := l.liveAfter(b, &routine.returned), callee.returned
 					callee.returned.join(&after)
-					changed = changed || before != callee.returned && call.Routine.Start <= s.Routines[r].Start
+					changed = changed || before != callee.returned
 				}
 			}
 		}
@@ -248,28 +248,19 @@ func (l *Liveness) solveAll() {
 
 func (l *Liveness) fill(b int32) {
 	block := &l.graph.structure.Blocks[b]
-	live := l.liveAfter(b, &l.routines[block.Routine].returned)
-	var atCall Registers
-	if l.callAt[b] != nil {
-		atCall = l.callerSaved()
-		atCall.join(&live)
-		l.beforeCall(b, &live)
-	}
-	// Occupied first holds what may have been written, which bounds what is live.
-	defined := l.blocks[b].defined
-	for i := block.Start; i < block.End; i++ {
-		_, writes := Touched(&l.graph.Code[i])
-		defined.join(&writes)
-		l.Occupied[i] = defined
-	}
+	after := l.liveAfter(b, &l.routines[block.Routine].returned)
+	l.needs = needs{after, l.needs.guarded[:0]}
+	l.beforeCall(b, &l.needs.always)
 	for i := block.End - 1; i >= block.Start; i-- {
-		t, writes := l.effect(i)
-		occupied := live
-		occupied.join(&t.uses)
+		reads, writes := Touched(&l.graph.Code[i])
+		occupied := &l.Occupied[i]
+		*occupied = l.needs.all()
+		occupied.join(&reads)
 		occupied.join(&writes)
 		occupied.Add(sass.Register, stackPointer, 1)
-		l.Occupied[i].keep(&occupied)
-		t.apply(&live)
+		l.needs.stepBack(l.graph.Code[i].Guard(), &reads, &writes)
 	}
-	l.Occupied[block.End-1].join(&atCall)
+	if l.Occupied[block.End-1].join(&after); l.callees[b] == &l.unseen {
+		l.Occupied[block.End-1].join(&l.unseen.kills)
+	}
 }

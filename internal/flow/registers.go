@@ -48,12 +48,6 @@ func (r *Registers) join(other *Registers) {
 	}
 }
 
-func (r *Registers) keep(other *Registers) {
-	for i := range r {
-		r[i] &= other[i]
-	}
-}
-
 func (r *Registers) drop(other *Registers) {
 	for i := range r {
 		r[i] &^= other[i]
@@ -72,6 +66,13 @@ func (r *Registers) Count() LiveCount {
 	}
 }
 
+func guardFile(guard sass.Guard) sass.Kind {
+	if guard.Uniform {
+		return sass.UniformPredicate
+	}
+	return sass.Predicate
+}
+
 // Touched gives the registers that an instruction reads, its guard included, and writes.
 func Touched(in *sass.Instruction) (reads, writes Registers) {
 	for i := range in.Accesses {
@@ -82,11 +83,7 @@ func Touched(in *sass.Instruction) (reads, writes Registers) {
 			reads.Add(a.File, first, int(a.Width))
 		}
 	}
-	if guard := in.Guard(); guard.Uniform {
-		reads.Add(sass.UniformPredicate, int(guard.Number), 1)
-	} else {
-		reads.Add(sass.Predicate, int(guard.Number), 1)
-	}
+	reads.Add(guardFile(in.Guard()), int(in.Guard().Number), 1)
 	if file, mask, written := in.PredicateMask(); mask != 0 {
 		for number := range files[file].count {
 			if mask>>number&1 != 0 && written {

@@ -8,6 +8,8 @@ import (
 	"github.com/warpvet/warpvet/internal/sass/encoding"
 )
 
+const allChannels = 0xf
+
 // String spells the instruction as cuobjdump does, without the semicolon.
 func (in *Instruction) String() string { return string(in.Append(nil)) }
 
@@ -44,6 +46,8 @@ func (in *Instruction) AppendLabelled(text []byte, label func(offset uint32) str
 			switch {
 			case name != "":
 				text = append(text, name...)
+			case value == allChannels && i == len(in.pieces)-1 && in.layout == encoding.Wide && in.Op != "TXQ" && in.channelMask() != nil:
+				text = text[:len(text)-len(", ")]
 			case value == RZ && p.text == "+" && in.isAbsoluteAddress(i):
 				continue
 			case value < 0 && class == encoding.Integer && text[len(text)-1] == '[' && in.Find(Constant) == nil:

@@ -3,6 +3,7 @@ package listing
 import (
 	"slices"
 
+	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/model"
 	"github.com/warpvet/warpvet/internal/sass"
 )
@@ -27,7 +28,8 @@ type Producer struct {
 	InFlight, Loads int
 }
 
-// Peak explains the register peak. Calls are passed over: their count includes a convention, not only values.
+// Peak explains the register peak. Calls and the compiler's helpers are passed over:
+// their counts hold a convention, not only values.
 func (l *Listing) Peak() Peak {
 	g := l.Graph
 	var peak Peak
@@ -42,7 +44,8 @@ func (l *Listing) Peak() Peak {
 			recentLoads--
 		}
 		live := int(l.Live(index).General)
-		if (live > peak.Live || live == peak.Live && recentLoads > mostLoads) && !g.Code[index].Is(sass.Transfer) {
+		higher := live > peak.Live || live == peak.Live && recentLoads > mostLoads
+		if higher && (index == 0 || !g.Code[index].Is(sass.Transfer) && !flow.IsCompilerHelper(g.BlockOf(index).Routine.Symbol)) {
 			peak.At, peak.Live, mostLoads = index, live, recentLoads
 		}
 	}

@@ -38,13 +38,14 @@ func survey(library string) (*census, error) {
 	})
 }
 
-// draw picks functions at random, the same each time, up to so many instructions for each architecture.
-func (c *census) draw(instructions int) []site {
+// draw picks functions at random, the same each time, up to so many instructions for each
+// architecture. It passes over functions of more than the largest size, which would use up the draw.
+func (c *census) draw(instructions, largest int) []site {
 	var drawn []site
 	for sm, sites := range c.sites {
 		left := instructions
 		for _, i := range rand.New(rand.NewPCG(1, uint64(sm))).Perm(len(sites)) {
-			if left > 0 {
+			if left > 0 && sites[i].instructions <= largest {
 				drawn, left = append(drawn, sites[i]), left-sites[i].instructions
 			}
 		}
@@ -62,7 +63,7 @@ func (w workspace) check(library string, instructions int) error {
 	for sm := range census.sites {
 		scores[sm] = &tally{}
 	}
-	err = w.listSites(library, census.draw(instructions), func(sm arch.SM, lines []nvtools.Line) {
+	err = w.listSites(library, census.draw(instructions, instructions/4), func(sm arch.SM, lines []nvtools.Line) {
 		decoder, _ := sass.For(sm)
 		scores[sm].addListing(decoder, lines)
 	})

@@ -82,8 +82,8 @@ func (w workspace) generate() error {
 			})
 		}
 		for _, path := range sources {
-			if b.scale < 0.5 {
-				break
+			if b.scale < 0.5 && path != "cuda/textures.cu" {
+				continue
 			}
 			text, err := cudaSources.ReadFile(path)
 			if err != nil {

@@ -26,7 +26,7 @@ func (w workspace) checkLiveness(library string, instructions int) error {
 	if err != nil {
 		return err
 	}
-	symbols, scores := byCubin(census.draw(instructions)), map[arch.SM]*liveScore{}
+	symbols, scores := byCubin(census.draw(instructions, instructions/16)), map[arch.SM]*liveScore{}
 	var graph flow.Graph
 	var liveness flow.Liveness
 	err = eachCubin(library, func(ordinal int) bool { return symbols[ordinal] != nil }, func(ordinal int, module *model.Module, data []byte) {

@@ -43,6 +43,7 @@ var (
 	missingBase      = regexp.MustCompile(`(^| )\[(-?0x)`)
 	negativeAbsolute = regexp.MustCompile(`(^| )\[0x[89a-f](?:[0-9a-f]{5}|[0-9a-f]{7})\]`)
 	missingIndex     = regexp.MustCompile(`\]\[(-?0x)`)
+	endsInGeometry   = regexp.MustCompile(`(?:\dD|CUBE)$`)
 	decorations      = regexp.MustCompile(`\.\w+|[-|!~]`)
 	separator        = regexp.MustCompile(`, | `)
 	predicateOnly    = regexp.MustCompile(`^!?U?P[\dT]$`)
@@ -81,6 +82,10 @@ func parse(family encoding.Family, raw corpus.Sample) *sample {
 		operands = missingIndex.ReplaceAllString(operands, "]["+index+"+$1")
 	}
 	operands = missingOffset.ReplaceAllString(operands, "$1+0x0]$2")
+	// A fetch of all four channels does not print its mask.
+	if family.Layout == encoding.Wide && s.mnemonic[0] == 'T' && endsInGeometry.MatchString(operands) {
+		operands += ", 0xf"
+	}
 	lead, count := " ", 0
 	for operands != "" {
 		operand, next := operands, ""

@@ -1,0 +1,78 @@
+package flow_test
+
+import (
+	"testing"
+
+	"github.com/warpvet/warpvet/internal/flow"
+	"github.com/warpvet/warpvet/internal/sass"
+	"github.com/warpvet/warpvet/internal/testenv"
+)
+
+func TestNothingButTheStackPointerIsLiveAtEntry(t *testing.T) {
+	// A wrong role or width, or a callee that is not followed, leaves a register that nothing wrote.
+	for _, symbol := range []string{"nested", "choose"} {
+		eachTarget(t, "control.fatbin", symbol, func(t *testing.T, g *flow.Graph) {
+			t.Helper()
+			liveness := flow.Liveness{FollowCalls: true}
+			liveness.Compute(g)
+			if count := liveness.Occupied[0].Count(); count != (flow.LiveCount{General: 1}) && symbol == "nested" {
+				t.Errorf("live at entry: %+v", count)
+			}
+			for i := range g.Code {
+				if count := int(liveness.Occupied[i].Count().General); count > g.Function.Registers {
+					t.Fatalf("%d live at %s, of %d registers", count, &g.Code[i], g.Function.Registers)
+				}
+			}
+		})
+	}
+}
+
+func TestFollowingCallsKeepsArgumentsLive(t *testing.T) {
+	eachTarget(t, "div64_in_loop.fatbin", "bad", func(t *testing.T, g *flow.Graph) {
+		t.Helper()
+		liveness := flow.Liveness{FollowCalls: true}
+		liveness.Compute(g)
+		call := g.Structure().Calls[0]
+		for i := call.Routine.Start; !g.Code[i].Is(sass.Transfer); i++ {
+			reads, _ := flow.Touched(&g.Code[i])
+			for register := range reads.Each(sass.Register) {
+				writtenInside := g.Definition(i, sass.Register, register) >= 0
+				if !writtenInside && !liveness.Occupied[call.At].Has(sass.Register, register) {
+					t.Errorf("R%d, which the callee reads, is not live at the call", register)
+				}
+			}
+		}
+	})
+}
+
+func TestLivenessAgreesWithNvdisasm(t *testing.T) {
+	toolkit := testenv.Toolkit(t)
+	var g flow.Graph
+	var liveness flow.Liveness
+	for _, name := range []string{"control.fatbin", "search.fatbin", "spill_launch_bounds.fatbin"} {
+		for _, cubin := range testenv.Cubins(t, testenv.Bytes(t, name)) {
+			sections, err := toolkit.LiveRanges(cubin.Data)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, f := range cubin.Functions {
+				g.Load(cubin.Module, f)
+				liveness.Compute(&g)
+				ours, theirs := 0, 0
+				for _, line := range sections[f.Symbol] {
+					index := g.IndexAt(line.Offset)
+					if index >= len(g.Code) {
+						continue
+					}
+					ours, theirs = max(ours, int(liveness.Occupied[index].Count().General)), max(theirs, line.Count())
+					if difference := line.CompareRoles(&g.Code[index]); difference != "" && !g.Code[index].Is(sass.Transfer) {
+						t.Errorf("%s %s: nvdisasm marks %s", cubin.Target, &g.Code[index], difference)
+					}
+				}
+				if theirs == 0 || max(ours-theirs, theirs-ours) > 2 {
+					t.Errorf("%s %s %s: peak %d, nvdisasm has %d", name, cubin.Target, f.Symbol, ours, theirs)
+				}
+			}
+		}
+	}
+}
