@@ -105,7 +105,15 @@ func TestOccupancyEqualsTheToolkits(t *testing.T) {
 		for _, resource := range occupancy.LimitedBy {
 			mask |= factors[resource]
 		}
-		if got := fmt.Sprint(occupancy.Blocks, mask); got != answers[i] {
+		var blocks, reasons int
+		if _, err := fmt.Sscan(answers[i], &blocks, &reasons); err != nil {
+			t.Fatal(err)
+		}
+		// Where barriers alone set the limit, the toolkit also names what would have set it without them.
+		if barriers := factors[arch.Barriers]; mask == barriers {
+			reasons &= barriers
+		}
+		if got := fmt.Sprint(occupancy.Blocks, mask); got != fmt.Sprint(blocks, reasons) {
 			t.Fatalf("query %s: got %s, the toolkit says %s", asked[i], got, answers[i])
 		}
 	}

@@ -22,7 +22,7 @@ func TestRealLibraries(t *testing.T) {
 	}
 }
 
-// compareResources checks every kernel against cuobjdump -res-usage.
+// compareResources checks every kernel and device function against cuobjdump -res-usage.
 func compareResources(t *testing.T, request *pipeline.Request) {
 	t.Helper()
 	usages, err := testenv.Toolkit(t).ResourceUsage(request.Paths[0])
@@ -37,7 +37,7 @@ func compareResources(t *testing.T, request *pipeline.Request) {
 		}
 		unmatched[usage]++
 	}
-	kernels := 0
+	functions := 0
 	summary := pipeline.Each(t.Context(), request, pipeline.Task[nvtools.Usage]{
 		Work: func(unit *pipeline.Unit, emit func(nvtools.Usage)) {
 			for _, f := range unit.Functions {
@@ -45,26 +45,25 @@ func compareResources(t *testing.T, request *pipeline.Request) {
 				if f.StackUnknown {
 					usage.Stack = -1
 				}
-				if f.Kernel && f.Body == nil {
+				if f.Body == nil {
 					emit(usage)
 				}
 			}
 		},
 		Collect: func(usage nvtools.Usage) {
-			if kernels++; unmatched[usage] == 0 {
+			if functions++; unmatched[usage] == 0 {
 				t.Errorf("cuobjdump has no %+v", usage)
 			}
 			unmatched[usage]--
 		},
 	})
 	for usage, count := range unmatched {
-		// It lists device functions too, with no registers.
-		if count > 0 && usage.Registers > 0 {
+		if count > 0 {
 			t.Errorf("missing %+v", usage)
 		}
 	}
-	if summary.Err() != nil || kernels < 100 {
-		t.Errorf("%d kernels, %v", kernels, summary.Err())
+	if summary.Err() != nil || functions < 100 {
+		t.Errorf("%d functions, %v", functions, summary.Err())
 	}
-	t.Logf("%d kernels agree", kernels)
+	t.Logf("%d functions agree", functions)
 }

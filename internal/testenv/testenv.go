@@ -99,7 +99,7 @@ func NewestToolkit(t testing.TB) nvtools.Toolkit {
 
 // Libraries are the real libraries, by their paths under WARPVET_ORACLES.
 var Libraries = map[string]string{
-	"faiss": "libraries/lib/libfaiss.so", "xgboost": "libraries/lib/libxgboost.so", "nccl": "libraries/lib/libnccl.so.2",
+	"faiss": "faiss/lib/libfaiss.so", "xgboost": "xgboost/lib/libxgboost.so", "nccl": "nccl/lib/libnccl.so.2",
 }
 
 // Library is the path of one of Libraries.
