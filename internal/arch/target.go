@@ -32,8 +32,9 @@ func (s SM) current() SM {
 	return s
 }
 
-// Tegra parts are outside the promise that a cubin runs on later minors.
-func (s SM) tegra() bool { return s == 32 || s == 53 || s == 62 || s == 72 || s == 87 }
+// IsTegra reports whether it is a Jetson part. Those are outside the promise that a cubin
+// runs on later minors, in both directions.
+func (s SM) IsTegra() bool { return s == 32 || s == 53 || s == 62 || s == 72 || s == 87 }
 
 // Suffix narrows the GPUs that a target's code runs on.
 type Suffix string
@@ -91,7 +92,7 @@ func (t Target) RunsOn(gpu SM) bool {
 	if built == gpu {
 		return true
 	}
-	if t.Suffix == ArchSpecific || built.tegra() {
+	if t.Suffix == ArchSpecific || built.IsTegra() || gpu.IsTegra() {
 		return false
 	}
 	return built.Major() == gpu.Major() && built < gpu

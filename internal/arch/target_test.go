@@ -24,7 +24,7 @@ func TestCompatibility(t *testing.T) {
 		{"90a", 90, true, true}, {"90a", 100, false, false}, {"100a", 103, false, false},
 		{"100f", 103, true, true}, {"103f", 100, false, false}, {"100f", 120, false, false}, {"100f", 110, false, false},
 		{"120f", 121, true, true}, {"101a", 110, true, true}, {"100", 101, false, true}, {"101", 103, false, true},
-		{"87", 89, false, true}, {"72", 75, false, true},
+		{"87", 89, false, true}, {"80", 87, false, true}, {"72", 75, false, true},
 	} {
 		target, _ := ParseTarget(c.target)
 		if machine, ptx := target.RunsOn(c.gpu), target.CompilesFor(c.gpu); machine != c.machine || ptx != c.ptx {

@@ -2,7 +2,7 @@ package flow_test
 
 import (
 	"slices"
-"testing"
+	"testing"
 
 	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/sass"

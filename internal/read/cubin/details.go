@@ -105,7 +105,7 @@ func (r *reader) PTXLines(f *model.Function) (model.LineTable, []string) {
 	}
 	// A linked module has one text for each of its units, named by the line table.
 	_, text := r.named(table[0].Location.File)
-	if text == nil {
+	if len(text) == 0 {
 		_, text = r.named(ptxTextSection)
 	}
 	return table, strings.Split(string(text), "\x00")

@@ -167,8 +167,12 @@ func totalsTable(byTarget [][]*model.Kernel) *doc.Table {
 	table := doc.NewTable("total", "kernels", "registers", "stack", "shared", "constant", "code")
 	for i := range byTarget {
 		t := totalOf(&byTarget[i])
+		code := text.Number(t.CodeBytes)
+		if slices.ContainsFunc(byTarget[i], func(k *model.Kernel) bool { return k.Kind == model.BuildLog }) {
+			code = "?"
+		}
 		table.Add(t.Arch, text.Number(t.Kernels), text.Number(t.Registers), text.Number(t.StackBytes),
-			text.Number(t.SharedBytes), text.Number(t.ConstantBytes), text.Number(t.CodeBytes))
+			text.Number(t.SharedBytes), text.Number(t.ConstantBytes), code)
 	}
 	return table
 }

@@ -162,7 +162,11 @@ func (p *Disassembly) appendPeak(out []byte, l *listing.Listing, loops []listing
 	if peak.InFlight > 0 {
 		where += fmt.Sprintf(", %d of them for loads still in flight", peak.InFlight)
 	}
-	out = appendLine(append(out, '\n'), "   Peak: %s live at %s.", text.Count(peak.Live, "register"), where)
+	scope := ""
+	if len(l.Graph.Structure().Calls) > 0 {
+		scope = ", calls and the compiler's helpers aside"
+	}
+	out = appendLine(append(out, '\n'), "   Peak%s: %s live at %s.", scope, text.Count(peak.Live, "register"), where)
 	left := peak.Live
 	for _, producer := range peak.Producers[:min(len(peak.Producers), mostProducers)] {
 		what := producer.What

@@ -81,6 +81,9 @@ func (t Targets) Page() *doc.Page {
 	} else if slices.ContainsFunc(t.Files, func(f *coverage.File) bool { return len(f.All.PTX) > 0 }) {
 		page.Paragraph("JIT needs a driver at least as new as the toolkit that wrote the PTX.")
 	}
+	if slices.ContainsFunc(t.GPUs, arch.SM.IsTegra) {
+		page.Paragraph("Jetson parts (sm_53, 62, 72, 87) count as native only with code built for them: NVIDIA promises no more.")
+	}
 	addSkipped(page, t.Summary)
 	return page
 }
