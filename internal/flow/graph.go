@@ -34,6 +34,7 @@ func (g *Graph) Load(module *model.Module, function *model.Function) bool {
 	if !ok {
 		return false
 	}
+	module.Details.Annotate(function)
 	all := decoder.Append(g.Code[:0], function.Code)
 	end := len(all)
 	for end > 0 && all[end-1].Op == "NOP" {

@@ -17,8 +17,9 @@ type Liveness struct {
 	// Occupied is parallel to Graph.Code.
 	Occupied []Registers
 
-	graph *Graph
-	needs needs
+	graph   *Graph
+	needs   needs
+	touched []struct{ reads, writes Registers }
 	// callees has, for each block that ends in a call, the callee's effect.
 	callees  []*routineLiveness
 	blocks   []blockLiveness
@@ -73,6 +74,7 @@ func (l *Liveness) Compute(g *Graph) {
 	s := g.Structure()
 	l.graph, l.Occupied = g, cleared(l.Occupied, len(g.Code))
 	l.blocks, l.callees = cleared(l.blocks, len(s.Blocks)), cleared(l.callees, len(s.Blocks))
+	l.touched = slices.Grow(l.touched[:0], len(g.Code))[:len(g.Code)]
 	scratch, saved := convention(g)
 	l.unseen = routineLiveness{transfer: transfer{kills: scratch}}
 	l.unseen.uses.Add(sass.Register, 0, 1)
@@ -159,10 +161,11 @@ func (l *Liveness) summariseBlock(b int32) {
 	l.needs = needs{guarded: l.needs.guarded[:0]}
 	for i := block.End - 1; i >= block.Start; i-- {
 		in := &l.graph.Code[i]
-		reads, writes := Touched(in)
-		l.needs.stepBack(in.Guard(), &reads, &writes)
+		t := &l.touched[i]
+		t.reads, t.writes = Touched(in)
+		l.needs.stepBack(in.Guard(), &t.reads, &t.writes)
 		if in.Guard().Always() {
-			summary.kills.join(&writes)
+			summary.kills.join(&t.writes)
 		}
 	}
 	summary.uses = l.needs.all()
@@ -252,13 +255,12 @@ func (l *Liveness) fill(b int32) {
 	l.needs = needs{after, l.needs.guarded[:0]}
 	l.beforeCall(b, &l.needs.always)
 	for i := block.End - 1; i >= block.Start; i-- {
-		reads, writes := Touched(&l.graph.Code[i])
-		occupied := &l.Occupied[i]
+		t, occupied := &l.touched[i], &l.Occupied[i]
 		*occupied = l.needs.all()
-		occupied.join(&reads)
-		occupied.join(&writes)
+		occupied.join(&t.reads)
+		occupied.join(&t.writes)
 		occupied.Add(sass.Register, stackPointer, 1)
-		l.needs.stepBack(l.graph.Code[i].Guard(), &reads, &writes)
+		l.needs.stepBack(l.graph.Code[i].Guard(), &t.reads, &t.writes)
 	}
 	if l.Occupied[block.End-1].join(&after); l.callees[b] == &l.unseen {
 		l.Occupied[block.End-1].join(&l.unseen.kills)

@@ -64,6 +64,8 @@ type Module struct {
 
 // Details is the parts of a cubin that are read only on demand.
 type Details interface {
+	// Annotate fills in a function's Spills and BranchTargets.
+	Annotate(*Function)
 	// Lines maps a function's code to its source; it is empty without line information.
 	Lines(*Function) LineTable
 	// PTXLines maps a function's code to lines of the PTX text, which is given from line 1.
@@ -89,6 +91,7 @@ type Function struct {
 	Tables []byte
 	// Parts are the device functions placed inside this code section, in order.
 	Parts []Part
+	// Spills and BranchTargets are empty until Details.Annotate.
 	// Spills are the offsets of marked spill instructions; a huge kernel's list is cut short.
 	Spills []uint32
 	// BranchTargets lists where indirect branches can go, by the branch's offset.

@@ -4,7 +4,10 @@ package names
 import (
 	"fmt"
 	"hash/fnv"
+	"maps"
 	"regexp"
+	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -21,25 +24,25 @@ var (
 // symbol can stand for an exponentially long one.
 const longestName = 16
 
-func demangled(symbol string, options ...demangle.Option) string {
+func demangled(symbol string, longest int, options ...demangle.Option) string {
 	if strings.HasPrefix(symbol, "__nv_static_") || strings.Contains(symbol, "$") {
 		symbol = wrapper.ReplaceAllString(symbol, "$1")
 	}
-	return demangle.Filter(symbol, append(options, demangle.MaxLength(longestName))...)
+	return demangle.Filter(symbol, append(options, demangle.MaxLength(longest))...)
 }
 
 // Full is the demangled name with its parameters, or the symbol if that is not mangled.
 func Full(symbol string) string {
 	name, ok := fullNames.Load(symbol)
 	if !ok {
-		name, _ = fullNames.LoadOrStore(symbol, demangled(symbol))
+		name, _ = fullNames.LoadOrStore(symbol, demangled(symbol, longestName))
 	}
 	return name.(string)
 }
 
 // Template is the qualified name without parameters or template arguments: what the instances of a template share.
 func Template(symbol string) string {
-	return strings.ReplaceAll(demangled(symbol, demangle.NoParams, demangle.NoTemplateParams), anonymous, "")
+	return strings.ReplaceAll(demangled(symbol, longestName, demangle.NoParams, demangle.NoTemplateParams), anonymous, "")
 }
 
 const anonymous = "(anonymous namespace)::"
@@ -51,17 +54,33 @@ func Tag(symbol string) string {
 	return fmt.Sprintf("#%06x", hash.Sum32()>>8)
 }
 
-var (
-	qualifier = regexp.MustCompile(`\w+::`)
-	cast      = regexp.MustCompile(`\([\w ]+\)(-?\d)`)
-)
+var cast = regexp.MustCompile(`\([\w ]+\)(-?\d)`)
+
+// unqualified drops every "name::", from no more of a name than can matter.
+func unqualified(name string, enough int) string {
+	short := make([]byte, 0, 2*enough)
+	for i := 0; i < len(name) && (len(short) < enough || isWordByte(name[i-1])); i++ {
+		if !strings.HasPrefix(name[i:], "::") || len(short) == 0 || !isWordByte(short[len(short)-1]) {
+			short = append(short, name[i])
+			continue
+		}
+		for i++; len(short) > 0 && isWordByte(short[len(short)-1]); {
+			short = short[:len(short)-1]
+		}
+	}
+	return string(short)
+}
+
+func isWordByte(b byte) bool {
+	return b == '_' || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
+}
 
 // abbreviate drops parameters and namespaces, and cuts long template arguments.
 func abbreviate(symbol string) (name string, cut bool) {
-	const width = 64
-	name = strings.ReplaceAll(demangled(symbol, demangle.NoParams), anonymous, "")
+	const width, longestUseful = 64, 11
+	name = strings.ReplaceAll(demangled(symbol, longestUseful, demangle.NoParams), anonymous, "")
 	if len(name) > width {
-		name = strings.ReplaceAll(cast.ReplaceAllString(qualifier.ReplaceAllString(name, ""), "$1"), " >", ">")
+		name = strings.ReplaceAll(cast.ReplaceAllString(unqualified(name, 4*width), "$1"), " >", ">")
 	}
 	if len(name) <= width {
 		return name, false
@@ -71,19 +90,28 @@ func abbreviate(symbol string) (name string, cut bool) {
 
 // Shorten gives each symbol a short name that no other of them has.
 func Shorten(symbols []string) map[string]string {
-	short, users := map[string]string{}, map[string]int{}
+	short := map[string]string{}
 	for _, symbol := range symbols {
-		if _, done := short[symbol]; !done {
-			name, cut := abbreviate(symbol)
-			if short[symbol] = name; cut {
-				users[name]++
-			}
-			users[name]++
-		}
+		short[symbol] = ""
 	}
-	for symbol, name := range short {
-		if users[name] > 1 {
-			short[symbol] = name + Tag(symbol)
+	distinct := slices.Collect(maps.Keys(short))
+	names, cut := make([]string, len(distinct)), make([]bool, len(distinct))
+	var workers sync.WaitGroup
+	for first, stride := 0, runtime.GOMAXPROCS(0); first < stride; first++ {
+		workers.Go(func() {
+			for i := first; i < len(distinct); i += stride {
+				names[i], cut[i] = abbreviate(distinct[i])
+			}
+		})
+	}
+	workers.Wait()
+	users := map[string]int{}
+	for _, name := range names {
+		users[name]++
+	}
+	for i, symbol := range distinct {
+		if short[symbol] = names[i]; cut[i] || users[names[i]] > 1 {
+			short[symbol] += Tag(symbol)
 		}
 	}
 	return short

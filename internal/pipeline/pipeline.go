@@ -58,6 +58,8 @@ type Task[T any] struct {
 	Work func(unit *Unit, emit func(T))
 	// Collect gets the results on the caller's goroutine, in the order of the input.
 	Collect func(T)
+	// Bytes sizes results that are large and many, to bound the memory of those waiting.
+	Bytes func(T) int
 }
 
 // IsPrimary reports whether an image is the form in which its kernels are best examined.
@@ -70,6 +72,8 @@ type job[T any] struct {
 	path    string
 	image   *input.Image
 	results chan T
+	// waitingBytes belongs to the backlog.
+	waitingBytes int
 	// news is applied once results is closed.
 	news []func(*Summary)
 }
@@ -77,8 +81,10 @@ type job[T any] struct {
 const (
 	// jobsAhead lets workers pass a slow module without results piling up.
 	jobsAhead = 256
-	// resultsAhead bounds what one module's worker can emit before it must wait its turn.
-	resultsAhead = 4
+	// resultsAhead bounds what one module's worker can emit before it must wait its
+	// turn; sizedResultsAhead does where the backlog bounds their bytes too.
+	resultsAhead      = 4
+	sizedResultsAhead = 1024
 )
 
 // Each runs a task over every module of the request's inputs.
@@ -89,6 +95,10 @@ func Each[T any](ctx context.Context, request *Request, task Task[T]) *Summary {
 	}
 	if task.Wants == nil {
 		task.Wants = IsPrimary
+	}
+	capacity, pending := sizedResultsAhead, newBacklog()
+	if task.Bytes == nil {
+		capacity, task.Bytes = resultsAhead, func(T) int { return 0 }
 	}
 	ordered, waiting := make(chan *job[T], jobsAhead), make(chan *job[T])
 	var running sync.WaitGroup
@@ -104,14 +114,14 @@ func Each[T any](ctx context.Context, request *Request, task Task[T]) *Summary {
 				ordered <- j
 				return
 			}
-			j.results = make(chan T, resultsAhead)
+			j.results = make(chan T, capacity)
 			ordered <- j
 			waiting <- j
 		})
 	})
 	for range min(workers, jobsAhead) {
 		running.Go(func() {
-			var w worker
+			w := worker{pending: pending}
 			for j := range waiting {
 				run(&w, request, &task, j)
 			}
@@ -121,8 +131,11 @@ func Each[T any](ctx context.Context, request *Request, task Task[T]) *Summary {
 	summary := &Summary{}
 	for j := range ordered {
 		if j.results != nil {
+			pending.remove(0, &j.waitingBytes)
 			for result := range j.results {
+				bytes := task.Bytes(result)
 				task.Collect(result)
+				pending.remove(bytes, &j.waitingBytes)
 			}
 		}
 		for _, news := range j.news {
@@ -141,8 +154,9 @@ func Each[T any](ctx context.Context, request *Request, task Task[T]) *Summary {
 }
 
 type worker struct {
-	buffer []byte
-	graph  flow.Graph
+	buffer  []byte
+	graph   flow.Graph
+	pending *backlog
 }
 
 func run[T any](w *worker, request *Request, task *Task[T], j *job[T]) {
@@ -164,7 +178,10 @@ func run[T any](w *worker, request *Request, task *Task[T], j *job[T]) {
 				}
 			}
 		}
-		task.Work(unit, func(result T) { j.results <- result })
+		task.Work(unit, func(result T) {
+			w.pending.add(task.Bytes(result), &j.waitingBytes)
+			j.results <- result
+		})
 		return nil
 	}()
 	selected := len(unit.Functions)

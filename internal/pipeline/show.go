@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -35,7 +36,7 @@ type Show struct {
 
 type rendered struct {
 	symbol string
-	text   *[]byte
+	text   []byte
 	// undecodable is set in place of text.
 	undecodable *Skipped
 }
@@ -73,13 +74,13 @@ func (s *Show) Run(ctx context.Context, request *Request) (tooMany []string, sum
 				emit(result)
 			}
 		},
+		Bytes: func(r rendered) int { return len(r.text) },
 		Collect: func(r rendered) {
 			switch {
 			case r.undecodable != nil:
 				skipped = append(skipped, r.undecodable)
 			case !limited:
-				s.Write(*r.text)
-				textBuffers.Put(r.text)
+				s.Write(r.text)
 			default:
 				if !matched[r.symbol] {
 					matched[r.symbol], matches = true, append(matches, r.symbol)
@@ -97,14 +98,14 @@ func (s *Show) Run(ctx context.Context, request *Request) (tooMany []string, sum
 	tooMany = matches
 	for _, r := range held {
 		if wanted(r.symbol) {
-			s.Write(*r.text)
+			s.Write(r.text)
 			tooMany = nil
 		}
 	}
 	return tooMany, summary
 }
 
-func (s *Show) render(unit *Unit, f *model.Function) *[]byte {
+func (s *Show) render(unit *Unit, f *model.Function) []byte {
 	shown := Shown{Module: unit.Module, Function: f}
 	if g := unit.Graph; f.Body == nil && g.Load(unit.Module, f) {
 		liveness := livenesses.Get().(*flow.Liveness)
@@ -112,7 +113,9 @@ func (s *Show) render(unit *Unit, f *model.Function) *[]byte {
 		liveness.FollowCalls = s.FollowCalls
 		shown.Listing = listing.New(g, liveness, s.Settings.CheckFunction(unit.Module, f, g), rules.Spills(g))
 	}
+	// The buffer grows to the largest function, so only a copy waits to be written.
 	buffer := textBuffers.Get().(*[]byte)
+	defer textBuffers.Put(buffer)
 	*buffer = s.Render((*buffer)[:0], shown)
-	return buffer
+	return bytes.Clone(*buffer)
 }

@@ -14,10 +14,33 @@ type Access struct {
 	Width   uint8
 	Written bool
 	field   *encoding.Field
+	// Nearly every register is a run of bits within one half of the word, which mask, if not 0, gets at once.
+	inHigh      bool
+	shift, mask uint8
+}
+
+func newAccess(field *encoding.Field, width uint8, written bool) Access {
+	a := Access{File: kindOfClass[field.Class], Width: width, Written: written, field: field}
+	if run := field.Runs[0]; field.Runs[1].Count == 0 && field.Add == 0 && field.Flip == 0 && run.From%64+run.Count <= 64 {
+		a.inHigh, a.shift, a.mask = run.From >= 64, run.From%64, 1<<run.Count-1
+	}
+	return a
 }
 
 // First is the lowest register of an access, or false if that is RZ or PT.
 func (in *Instruction) First(a *Access) (int, bool) {
+	if a.mask == 0 {
+		return in.firstOfAnyField(a)
+	}
+	half := in.Word.Lo
+	if a.inHigh {
+		half = in.Word.Hi
+	}
+	number := uint8(half>>(a.shift&63)) & a.mask
+	return int(number), number != a.mask
+}
+
+func (in *Instruction) firstOfAnyField(a *Access) (int, bool) {
 	number := a.field.Value(in.Word)
 	return int(number), number != a.field.Class.Default()
 }
@@ -54,7 +77,7 @@ func (f *Form) assignRoles(word encoding.Word) {
 		o := &f.Operands[i]
 		add := func(field *encoding.Field, width uint8, written bool) {
 			if field != nil && field.Class.IsRegister() && field.Class != encoding.ConvergenceBarrier && width > 0 {
-				f.Accesses = append(f.Accesses, Access{kindOfClass[field.Class], width, written, field})
+				f.Accesses = append(f.Accesses, newAccess(field, width, written))
 			}
 		}
 		add(o.value, o.Width, o.Written)
@@ -63,7 +86,7 @@ func (f *Form) assignRoles(word encoding.Word) {
 		add(o.descriptor, 2, false)
 	}
 	if field := f.hiddenDescriptor(word); field != nil {
-		f.Accesses = append(f.Accesses, Access{UniformRegister, 2, false, field})
+		f.Accesses = append(f.Accesses, newAccess(field, 2, false))
 	}
 }
 

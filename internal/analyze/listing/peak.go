@@ -8,6 +8,8 @@ import (
 	"github.com/warpvet/warpvet/internal/sass"
 )
 
+const stackPointer = 1
+
 // Peak is an instruction at which most general registers are live, and what they hold.
 type Peak struct {
 	// At indexes Graph.Code.
@@ -58,7 +60,7 @@ func (l *Listing) Peak() Peak {
 		writer, found := writers[register]
 		producer := Producer{What: "set on another path, or by a caller"}
 		switch {
-		case register == 1:
+		case register == stackPointer:
 			producer.What = "the stack pointer"
 		case found && l.Location(writer) != nil:
 			producer = Producer{Source: l.Location(writer).Own()}
@@ -92,10 +94,12 @@ func (p Producer) sameAs(other Producer) bool {
 
 // writers searches back from an instruction, nearest blocks first, for the last
 // write of each general register, and notes those that were read since.
-func (l *Listing) writers(from int) (writers map[int]int, used map[int]bool) {
+func (l *Listing) writers(from int) (writers map[int]int, used *[sass.RZ]bool) {
 	g, wanted := l.Graph, &l.Liveness.Occupied[from]
-	s, missing := g.Structure(), int(wanted.Count().General)
-	writers, used = map[int]int{}, map[int]bool{}
+	// The stack pointer needs no search, which would go all the way back to the entry.
+	s, missing := g.Structure(), int(wanted.Count().General)-1
+	writers, used = map[int]int{}, new([sass.RZ]bool)
+	done := [sass.RZ]bool{stackPointer: true}
 	type stretch struct{ start, end int }
 	queue, visited := []stretch{{g.BlockOf(from).Start, from + 1}}, map[int32]bool{}
 	for ; len(queue) > 0 && missing > 0; queue = queue[1:] {
@@ -105,12 +109,12 @@ func (l *Listing) writers(from int) (writers map[int]int, used map[int]bool) {
 				access := &in.Accesses[a]
 				first, named := in.First(access)
 				for register := first; named && access.File == sass.Register && register < first+int(access.Width); register++ {
-					if _, done := writers[register]; done || !wanted.Has(sass.Register, register) {
+					if !wanted.Has(sass.Register, register) || done[register] {
 						continue
 					}
 					// Results come first among the accesses, so an instruction's own source is not a later use.
 					if access.Written {
-						writers[register] = index
+						writers[register], done[register] = index, true
 						missing--
 					} else {
 						used[register] = true

@@ -146,6 +146,7 @@ func partName(name []byte) []byte {
 }
 
 func (r *reader) readSections() error {
+	r.unannotated = make(map[*model.Function]*elf64.Section, len(r.module.Functions))
 	for i := range r.file.Sections {
 		section := &r.file.Sections[i]
 		owner := r.functionIn(section.Info)
@@ -160,6 +161,7 @@ func (r *reader) readSections() error {
 			err = r.readCalls(section)
 		case owner == nil:
 		case section.HasPrefix(".nv.info."):
+			r.unannotated[owner] = section
 			err = r.eachRecord(section, func(rec record) { r.applyFunctionRecord(owner, rec) })
 		case section.HasPrefix(".nv.shared."):
 			owner.SharedBytes = r.declaredShared(section.Size)

@@ -13,6 +13,7 @@ import (
 type lazy struct {
 	// relocationSections lists, by target section, the sections that patch it.
 	relocationSections map[uint32][]*elf64.Section
+	unannotated        map[*model.Function]*elf64.Section
 	sections           map[*model.Function]uint32
 	sourceLines        map[*model.Function]model.LineTable
 	ptxLines           map[*model.Function]model.LineTable

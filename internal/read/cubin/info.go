@@ -85,10 +85,7 @@ func (r *reader) applyModuleRecord(rec record) {
 }
 
 func (r *reader) applyFunctionRecord(f *model.Function, rec record) {
-	const (
-		noCap       = 255
-		spillRefill = 1
-	)
+	const noCap = 255
 	switch rec.id {
 	case attrMaxThreads:
 		f.MaxThreads = rec.block().Threads()
@@ -113,6 +110,21 @@ func (r *reader) applyFunctionRecord(f *model.Function, rec record) {
 		}
 		at, _ := slices.BinarySearchFunc(f.Parameters, parameter, func(a, b model.Parameter) int { return cmp.Compare(a.Offset, b.Offset) })
 		f.Parameters = slices.Insert(f.Parameters, at, parameter)
+	}
+}
+
+// Annotate reads the long lists, which only an analysis of the code needs.
+func (r *reader) Annotate(f *model.Function) {
+	if section := r.unannotated[f]; section != nil {
+		delete(r.unannotated, f)
+		// The records were checked when the module was read.
+		_ = r.eachRecord(section, func(rec record) { applyAnnotation(f, rec) })
+	}
+}
+
+func applyAnnotation(f *model.Function, rec record) {
+	const spillRefill = 1
+	switch rec.id {
 	case attrAnnotations:
 		for i := 0; i+1 < rec.words(); i += 2 {
 			if rec.word(i) == spillRefill {

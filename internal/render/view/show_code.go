@@ -26,12 +26,12 @@ type annotations struct {
 	graph *flow.Graph
 	// labels is by block, and remarks by instruction.
 	labels  map[*flow.Block]string
-	remarks map[int]string
+	remarks []string
 }
 
 func annotate(l *listing.Listing) *annotations {
 	g, s := l.Graph, l.Graph.Structure()
-	a := &annotations{g, map[*flow.Block]string{}, map[int]string{}}
+	a := &annotations{g, map[*flow.Block]string{}, make([]string, len(g.Code))}
 	for b := range s.Blocks {
 		block := &s.Blocks[b]
 		jumpedTo := len(block.Predecessors) > 1 || len(block.Predecessors) == 1 && int(block.Predecessors[0]) != b-1
@@ -95,10 +95,16 @@ func (a *annotations) appendInstruction(out []byte, in *sass.Instruction) []byte
 	return in.AppendLabelled(out, a.label)
 }
 
-func appendPadded(out []byte, value uint64, base, width int, pad string) []byte {
-	var buffer [20]byte
-	digits := strconv.AppendUint(buffer[:0], value, base)
-	return append(append(out, pad[:max(width-len(digits), 0)]...), digits...)
+// appendOffsetAndCount is the format "%8.4x %4d ", which would otherwise take most of a listing's time.
+func appendOffsetAndCount(out []byte, offset uint32, count uint8) []byte {
+	columns := [14]byte([]byte("    0000    0 "))
+	for at := 7; offset > 0; at, offset = at-1, offset>>4 {
+		columns[at] = "0123456789abcdef"[offset&15]
+	}
+	for at := 12; count > 0; at, count = at-1, count/10 {
+		columns[at] = '0' + count%10
+	}
+	return append(out, columns[:]...)
 }
 
 func (p *Disassembly) appendCode(out []byte, l *listing.Listing, loops []listing.Loop) []byte {
@@ -136,28 +142,20 @@ func (p *Disassembly) appendCode(out []byte, l *listing.Listing, loops []listing
 		for index := block.Start; index < block.End; index++ {
 			in, live := &g.Code[index], l.Live(index)
 			out = origins.append(out, index, margin, marks)
-			out = appendPadded(append(out, spaces[:4-min(hexDigitsPastFour(in.Offset), 4)]...), uint64(in.Offset), 16, 4, "0000")
-			out = append(appendPadded(out, uint64(live.General), 10, 5, spaces), ' ')
+			out = appendOffsetAndCount(out, in.Offset, live.General)
 			if p.Control {
 				out = appendControl(out, in.Control(), live)
 			}
 			out = append(out, marks...)
 			start := len(out)
 			out = a.appendInstruction(out, in)
-			if remark, ok := a.remarks[index]; ok {
+			if remark := a.remarks[index]; remark != "" {
 				out = append(append(append(out, spaces[:max(remarkColumn-(len(out)-start), 1)]...), "// "...), remark...)
 			}
 			out = append(out, '\n')
 		}
 	}
 	return out
-}
-
-func hexDigitsPastFour(offset uint32) (digits int) {
-	for offset >>= 16; offset > 0; offset >>= 4 {
-		digits++
-	}
-	return digits
 }
 
 func appendControl(out []byte, c sass.Control, live flow.LiveCount) []byte {
@@ -218,7 +216,9 @@ func (o *origins) append(out []byte, index int, margin, marks string) []byte {
 		return out
 	}
 	o.shown = at.Line
-	out = appendLine(out, "%s%s//   ptx  %s", margin, marks, strings.Join(strings.Fields(o.ptxText[at.Line-1]), " "))
+	if statement := strings.Join(strings.Fields(o.ptxText[at.Line-1]), " "); statement != "{" {
+		out = appendLine(out, "%s%s//   ptx  %s", margin, marks, statement)
+	}
 	// Statements after it that became no code of their own were folded into others, or removed.
 	for next := at.Line + 1; next <= len(o.ptxText) && !o.mapped[next]; next++ {
 		statement := strings.Join(strings.Fields(o.ptxText[next-1]), " ")

@@ -73,10 +73,10 @@ func (f *Field) Mask() Word {
 
 // Value extracts the field. A zero register is ZeroRegister however wide its field is.
 func (f *Field) Value(w Word) int64 {
-	top := f.Runs[0]
+	top := &f.Runs[0]
 	value := w.Bits(top.From, top.Count) << top.To
 	if f.Runs[1].Count > 0 {
-		top = f.Runs[1]
+		top = &f.Runs[1]
 		value |= w.Bits(top.From, top.Count) << top.To
 	}
 	value ^= uint64(f.Flip)
@@ -90,10 +90,24 @@ func (f *Field) Value(w Word) int64 {
 	return int64(value) + f.Add
 }
 
-var registerNames = [...]struct{ prefix, fixed string }{
-	Register: {"R", "RZ"}, UniformRegister: {"UR", "URZ"},
-	Predicate: {"P", "PT"}, UniformPredicate: {"UP", "UPT"},
-	ConvergenceBarrier: {"B", "B0"},
+var registerNames = [...]struct {
+	letter byte
+	fixed  string
+}{
+	Register: {'R', "RZ"}, UniformRegister: {'R', "URZ"},
+	Predicate: {'P', "PT"}, UniformPredicate: {'P', "UPT"},
+	ConvergenceBarrier: {'B', "B0"},
+}
+
+// appendNumber writes up to three digits. Most of a listing is register numbers, and strconv is twice as slow.
+func appendNumber(text []byte, n uint16) []byte {
+	switch {
+	case n < 10:
+		return append(text, '0'+byte(n))
+	case n < 100:
+		return append(text, '0'+byte(n/10), '0'+byte(n%10))
+	}
+	return append(text, '0'+byte(n/100), '0'+byte(n/10%10), '0'+byte(n%10))
 }
 
 // Append spells a value of the class as cuobjdump does.
@@ -104,7 +118,10 @@ func (c Class) Append(text []byte, value int64) []byte {
 	case c.IsRegister() && value == c.Default():
 		return append(text, registerNames[c].fixed...)
 	case c.IsRegister():
-		return strconv.AppendInt(append(text, registerNames[c].prefix...), value, 10)
+		if c == UniformRegister || c == UniformPredicate {
+			text = append(text, 'U')
+		}
+		return appendNumber(append(text, registerNames[c].letter), uint16(value))
 	case c >= Float32:
 		return c.appendFloat(text, uint64(value))
 	case value < 0 && c != Integer64:

@@ -34,10 +34,12 @@ func Span(first, count int) Word {
 
 // Bits extracts up to 64 bits.
 func (w Word) Bits(first, count uint8) uint64 {
+	low, high := w.Lo, w.Hi
 	if first >= 64 {
-		return w.Hi >> (first - 64) & (1<<count - 1)
+		low, high = w.Hi, 0
 	}
-	return (w.Lo>>first | w.Hi<<(64-first)) & (1<<count - 1)
+	// Masked shifts compile to one instruction each.
+	return (low>>(first&63) | high<<1<<(^first&63)) & (1<<count - 1)
 }
 
 // Has reports whether one bit is set.
