@@ -58,7 +58,9 @@ func newRootCommand() *cobra.Command {
 		newShowCommand(),
 		newOccupancyCommand(),
 		newTargetsCommand(),
+		newSizeCommand(),
 		newDiffCommand(),
+		newCheckCommand(),
 		newExplainCommand(),
 		newDevicesCommand(),
 	)

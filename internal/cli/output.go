@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -13,6 +15,7 @@ import (
 	"github.com/warpvet/warpvet/internal/atomicfile"
 	"github.com/warpvet/warpvet/internal/pipeline"
 	"github.com/warpvet/warpvet/internal/render/doc"
+	"github.com/warpvet/warpvet/internal/render/sarif"
 	"github.com/warpvet/warpvet/internal/render/view"
 )
 
@@ -23,6 +26,13 @@ const (
 	formatCSV      = "csv"
 	formatMarkdown = "markdown"
 )
+
+const formatSARIF = "sarif"
+
+// findingFormats are those of a command whose view is a findingView.
+var findingFormats = []string{formatText, formatJSON, formatCSV, formatMarkdown, formatSARIF}
+
+type findingView interface{ SARIF() sarif.Run }
 
 // outputFlags choose where a result goes, and in what format.
 type outputFlags struct {
@@ -52,14 +62,20 @@ func (o *outputFlags) stream(command *cobra.Command, fill func(w *bufio.Writer, 
 	if o.path == "" || o.path == "-" {
 		return buffered(command.OutOrStdout())
 	}
-	if output, err := os.Stat(o.path); err == nil && output.Mode().IsRegular() {
-		for _, arg := range command.Flags().Args() {
-			if input, err := os.Stat(arg); err == nil && os.SameFile(input, output) {
-				return fmt.Errorf("%s is an input, and will not be overwritten", o.path)
-			}
-		}
+	if slices.ContainsFunc(command.Flags().Args(), func(arg string) bool { return sameFile(arg, o.path) }) {
+		return fmt.Errorf("%s is an input, and will not be overwritten", o.path)
 	}
 	return atomicfile.Write(o.path, buffered)
+}
+
+// sameFile reports whether two paths lead to one regular file, or would once it is written.
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	if errFirst != nil || errSecond != nil {
+		return filepath.Clean(a) == filepath.Clean(b)
+	}
+	return first.Mode().IsRegular() && os.SameFile(first, second)
 }
 
 // write renders a view.
@@ -72,6 +88,8 @@ func (o *outputFlags) write(command *cobra.Command, v view.View) error {
 			return j.Close()
 		case formatCSV:
 			return v.Table().WriteCSV(w)
+		case formatSARIF:
+			return v.(findingView).SARIF().Write(w, version())
 		case formatMarkdown:
 			v.Page().WriteMarkdown(w)
 		default:

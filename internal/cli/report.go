@@ -1,8 +1,13 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"github.com/warpvet/warpvet/internal/model"
 	"github.com/warpvet/warpvet/internal/pipeline"
 	"github.com/warpvet/warpvet/internal/render/view"
 )
@@ -13,6 +18,7 @@ func newReportCommand() *cobra.Command {
 		output   outputFlags
 		settings ruleFlags
 		all      bool
+		failOn   model.Severity
 	)
 	command := &cobra.Command{
 		Use:   "report FILE... [-- COMPILER FLAGS]",
@@ -28,12 +34,32 @@ func newReportCommand() *cobra.Command {
 				return err
 			}
 			report := withProgress(command, request, func() *pipeline.Report { return pipeline.Analyse(command.Context(), request, chosen) })
-			return output.deliver(command, view.Report{Report: report, All: all}, report.Summary)
+			err = output.deliver(command, view.Report{Report: report, All: all}, report.Summary)
+			// Findings are sorted worst first.
+			if failOn != 0 && len(report.Findings) > 0 && report.Findings[0].Severity >= failOn {
+				err = errors.Join(err, errGateFailed)
+			}
+			return err
 		},
 	}
 	inputs.register(command)
-	output.register(command)
+	output.register(command, findingFormats...)
 	settings.register(command)
 	command.Flags().BoolVar(&all, "all", false, "show every finding, notes included")
+	addFailOnFlag(command, &failOn, "exit with status 1 if a finding is at least this severe", model.Note)
 	return command
+}
+
+func addFailOnFlag(command *cobra.Command, into *model.Severity, usage string, least model.Severity) {
+	var choices []string
+	for severity := least; severity <= model.Error; severity++ {
+		choices = append(choices, severity.String())
+	}
+	command.Flags().Var(parsed{"severity", func(word string) error {
+		if into.UnmarshalText([]byte(word)) != nil || *into < least {
+			return fmt.Errorf("use one of %s", strings.Join(choices, ", "))
+		}
+		return nil
+	}}, "fail-on", usage+": "+strings.Join(choices, ", "))
+	complete(command, "fail-on", choices)
 }

@@ -28,6 +28,9 @@ type Request struct {
 	Compiler toolchain.Compiler
 	// Progress, if set, is told the bytes of each image that has been dealt with.
 	Progress func(bytes int)
+
+	// leftovers also reads the unlinked code that stays beside linked code.
+	leftovers bool
 }
 
 func (r *Request) selects(target arch.Target) bool {

@@ -18,6 +18,8 @@ const (
 	Native
 )
 
+func (w Way) String() string { return [...]string{None: "none", JIT: "jit", Native: "native"}[w] }
+
 // Code is the targets for which a kernel has machine code and PTX.
 type Code struct{ Machine, PTX []arch.Target }
 
@@ -73,6 +75,9 @@ func (f *File) Add(symbol string, code *Code) {
 	f.kernels[symbol].Merge(code)
 	f.All.Merge(code)
 }
+
+// Of is the code for a kernel, or nil if the file does not hold it.
+func (f *File) Of(symbol string) *Code { return f.kernels[symbol] }
 
 // Kernels is the number of distinct kernels.
 func (f *File) Kernels() int { return len(f.symbols) }

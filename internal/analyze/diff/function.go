@@ -56,3 +56,13 @@ func hottestLoop(s *flow.Structure) int {
 	}
 	return size
 }
+
+// Outline stands for a function of which only a sketch was kept. It can be paired, and nothing else.
+// Outlines with the same sketch and size count as the same code; one without a sketch is like no other.
+func Outline(symbol string, instructions int, sketch Sketch) *Function {
+	code := hashText(symbol)
+	if sketch != (Sketch{}) {
+		code = mix(hashText(string(sketch[:])), uint64(instructions))
+	}
+	return &Function{Kernel: model.Kernel{Symbol: symbol}, Fingerprint: &Fingerprint{Instructions: instructions, Sketch: sketch, exact: code}}
+}

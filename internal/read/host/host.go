@@ -20,6 +20,8 @@ type Region struct {
 	// Dedicated regions hold only fatbins, so anything else in one is damage.
 	// The others are ordinary data, in which a fatbin may lie anywhere.
 	Dedicated bool
+	// Leftover is unlinked code that stayed in the file after device linking, and repeats its kernels.
+	Leftover bool
 }
 
 // Is reports whether data starts like an ELF, PE or COFF file.
@@ -54,14 +56,16 @@ func Regions(data []byte) ([]Region, error) {
 	// Names are matched by their first eight letters, which is all that a PE image keeps.
 	isLinked := func(s section) bool { return strings.HasPrefix(s.name, ".nv_fatb") }
 	hasLinked := slices.ContainsFunc(sections, isLinked)
-	var regions []Region
+	var regions, leftovers []Region
 	for _, s := range sections {
-		// Unlinked code stays in a file after device linking, and would repeat its kernels.
-		if unlinked := strings.HasPrefix(s.name, "__nv_rel"); !unlinked || !hasLinked {
-			regions = append(regions, Region{s.data, unlinked || isLinked(s)})
+		if unlinked := strings.HasPrefix(s.name, "__nv_rel"); unlinked && hasLinked {
+			leftovers = append(leftovers, Region{Data: s.data, Dedicated: true, Leftover: true})
+		} else {
+			regions = append(regions, Region{Data: s.data, Dedicated: unlinked || isLinked(s)})
 		}
 	}
-	return regions, nil
+	// They come last, so that fatbins have the same numbers with and without them.
+	return append(regions, leftovers...), nil
 }
 
 func elfSections(data []byte) ([]section, error) {

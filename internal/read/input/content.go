@@ -146,7 +146,9 @@ func (w *Walker) walkHost(c content) error {
 		return errForeign
 	}
 	for _, region := range regions {
-		w.walkRegion(&c, region)
+		if !region.Leftover || w.Leftovers {
+			w.walkRegion(&c, region)
+		}
 	}
 	return err
 }
@@ -185,7 +187,7 @@ func (w *Walker) walkRegion(c *content, region host.Region) {
 			bundle.add(entry.Kind, entry.Target)
 		}
 		for _, entry := range entries {
-			w.emit(*c, &Image{Entry: entry, Bundle: bundle})
+			w.emit(*c, &Image{Entry: entry, Bundle: bundle, Leftover: region.Leftover})
 		}
 		if err != nil {
 			damaged = true

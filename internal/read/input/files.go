@@ -16,6 +16,8 @@ type Walker struct {
 	Damaged func(*Error)
 	// Logs makes it read build logs, which only some commands can use.
 	Logs bool
+	// Leftovers makes it report the unlinked code that stays beside linked code.
+	Leftovers bool
 	// Passed counts the files of directories and archives that hold no device code.
 	Passed int
 

@@ -26,6 +26,8 @@ type Image struct {
 	Bundle *Bundle
 	// Standalone marks a PTX file that the user named, and the cubins made from it.
 	Standalone bool
+	// Leftover marks unlinked code whose file also holds it linked.
+	Leftover bool
 
 	// parsed is set for a build log, which has no bytes to read later.
 	parsed  *model.Module

@@ -29,7 +29,7 @@ func (d Diff) Page() *doc.Page {
 	d.addReassurance(page)
 	for i := range d.NewFindings {
 		f := &d.NewFindings[i]
-		page.Heading(tones[f.Severity], fmt.Sprintf("new %s[%s]", f.Severity, f.Rule), f.Origin.String())
+		page.Heading(tones[f.Severity], fmt.Sprintf("new %s[%s]", f.Severity, f.Rule), f.String())
 		page.Detail("%s", f.Message)
 	}
 	for i := range d.LostFindings {

@@ -113,16 +113,8 @@ func (d Diff) addGroup(page *doc.Page, group changeGroup, name string) {
 	if c.Basis == diff.ByTemplate || c.Basis == diff.ByCode || c.Basis == diff.BySimilarity {
 		page.Detail("Paired by %s with %s.", c.Basis, names.Shorten([]string{c.Old.Symbol})[c.Old.Symbol])
 	}
-	var targets []arch.Target
-	instances := map[string]bool{}
-	for _, other := range group.changes {
-		targets, instances[other.New.Symbol] = append(targets, other.New.Target), true
-	}
-	switch {
-	case len(instances) > 1:
-		page.Detail("Found in %s of this template, on %s; this is the largest.", text.Count(len(instances), "instance"), targetList(targets))
-	case len(sortedTargets(targets)) > 1:
-		page.Detail("Found on %s.", targetList(targets))
+	if where := spread(group.changes, func(c *diff.Change) (string, arch.Target) { return c.New.Symbol, c.New.Target }); where != "" {
+		page.Detail("Found %s; this is the largest.", where)
 	}
 	if rows := d.Listings[c.New]; rows != nil {
 		d.addListing(page, rows, c.Verdict)

@@ -37,7 +37,7 @@ func (t Targets) rows(files ...*coverage.File) []targetRow {
 		for _, gpu := range t.GPUs {
 			v := file.On(gpu)
 			row := targetRow{
-				File: file.Path, Arch: gpu.String(), Runs: [...]string{coverage.None: "none", coverage.JIT: "jit", coverage.Native: "native"}[v.Worst()],
+				File: file.Path, Arch: gpu.String(), Runs: v.Worst().String(),
 				Native: len(v.Symbols[coverage.Native]), JIT: len(v.Symbols[coverage.JIT]), Missing: len(v.Symbols[coverage.None]),
 				Machine: doc.Array(v.Used.Machine), PTX: doc.Array(v.Used.PTX),
 			}

@@ -1,0 +1,42 @@
+name: warpvet
+description: Fail a build whose CUDA kernels are worse than their baseline, or past their budgets
+inputs:
+  files:
+    description: Binaries or directories to check, one a line
+    required: true
+  baseline:
+    description: The file that `warpvet check --update` wrote; without it, every finding is new
+    default: ""
+  fail-on:
+    description: Least severity of a new or worse finding that fails, warning or error
+    default: warning
+  sarif-file:
+    description: Where to write the failures as SARIF; nowhere if empty
+    default: ""
+  arguments:
+    description: Further arguments of `warpvet check`, one a line, such as --tolerance=25%
+    default: ""
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-go@v5
+      with:
+        go-version: stable
+        cache: false
+    - name: Build warpvet
+      shell: bash
+      working-directory: ${{ github.action_path }}
+      env:
+        CGO_ENABLED: "0"
+        GOTOOLCHAIN: auto
+      run: go build -o "$RUNNER_TEMP/warpvet/" ./cmd/warpvet
+    - name: Check the kernels
+      shell: bash
+      # Inputs reach the script as variables, never as part of its text.
+      env:
+        INPUT_FILES: ${{ inputs.files }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        INPUT_ARGUMENTS: ${{ inputs.arguments }}
+      run: bash "$GITHUB_ACTION_PATH/.github/check.sh" "$RUNNER_TEMP/warpvet/warpvet"

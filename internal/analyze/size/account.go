@@ -1,0 +1,202 @@
+package size
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/warpvet/warpvet/internal/analyze/coverage"
+	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/names"
+	"github.com/warpvet/warpvet/internal/read/fatbin"
+)
+
+// Account is where the bytes go. Each list is sorted by size, and all but Duplicates sum to the total.
+type Account struct {
+	Total      Bytes
+	Kinds      []KindRow
+	Targets    []TargetRow
+	Modules    []ModuleRow
+	Templates  []TemplateRow
+	Duplicates []Duplicate
+	// CompressionSaves is what zstd takes off the images of fatbins that do not use it yet.
+	CompressionSaves int
+}
+
+// KindRow is the bytes of one kind.
+type KindRow struct {
+	Kind Kind `json:"kind"`
+	Bytes
+}
+
+// TargetRow is the images of one kind for one target, which is what dropping them saves.
+// The headers of the fatbins have a row with no target.
+type TargetRow struct {
+	Target arch.Target
+	Kind   Kind
+	Bytes
+	// Without is how the target's own GPU fares in the module that fares worst, if these images are dropped.
+	Without coverage.Way
+}
+
+// ModuleRow is one fatbin, which is about one translation unit, or one loose file.
+type ModuleRow struct {
+	model.Origin
+	// Source is recorded only with line information; Largest is the template with most bytes.
+	Source, Largest string
+	Bytes
+}
+
+// TemplateRow is the code and PTX of a template's instances. The row with no name holds all else.
+type TemplateRow struct {
+	Name      string `json:"name"`
+	Instances int    `json:"instances"`
+	Bytes
+}
+
+// Duplicate is a kernel that several modules hold for one target, at one size. Its bytes are the code of all copies but one.
+type Duplicate struct {
+	Symbol string
+	// Modules are those that hold a copy.
+	Modules []model.Origin
+	Bytes
+}
+
+// rows gathers sums by a key, in order of first appearance.
+type rows[K comparable, R any] struct {
+	index map[K]int
+	list  []R
+}
+
+func (r *rows[K, R]) at(key K, fresh R) *R {
+	at, ok := r.index[key]
+	if !ok {
+		if r.index == nil {
+			r.index = map[K]int{}
+		}
+		at, r.list = len(r.list), append(r.list, fresh)
+		r.index[key] = at
+	}
+	return &r.list[at]
+}
+
+// Size gives the bytes of any row.
+func (b Bytes) Size() Bytes { return b }
+
+func largestFirst[R interface{ Size() Bytes }](list []R) []R {
+	list = slices.DeleteFunc(list, func(row R) bool { return row.Size() == Bytes{} })
+	slices.SortStableFunc(list, func(a, b R) int { return b.Size().Stored - a.Size().Stored })
+	return list
+}
+
+type targetKey struct {
+	target arch.Target
+	kind   Kind
+}
+
+type copyKey struct {
+	name   string
+	target arch.Target
+	size   int
+}
+
+// Ledger adds up images. The zero value is empty.
+type Ledger struct {
+	account    Account
+	kinds      rows[Kind, KindRow]
+	targets    rows[targetKey, TargetRow]
+	modules    rows[model.Origin, ModuleRow]
+	templates  rows[string, TemplateRow]
+	duplicates rows[string, Duplicate]
+	templateOf map[string]string
+	firstCopy  map[copyKey]model.Origin
+	// inModule is the bytes of each template in the module being added.
+	inModule map[string]int
+}
+
+// Add takes in an image. Those of one module must come together.
+func (l *Ledger) Add(image *Image) {
+	if l.templateOf == nil {
+		l.templateOf, l.firstCopy = map[string]string{}, map[copyKey]model.Origin{}
+	}
+	_, known := l.modules.index[image.Origin]
+	module := l.modules.at(image.Origin, ModuleRow{Origin: image.Origin})
+	if !known {
+		if l.inModule = map[string]int{}; image.Unit > 0 {
+			header := Bytes{fatbin.HeaderSize, fatbin.HeaderSize}
+			l.addPart(module, l.targets.at(targetKey{kind: Container}, TargetRow{Kind: Container}), part{kind: Container, Bytes: header})
+		}
+	}
+	key := targetKey{image.target, Kind(image.kind)}
+	if image.leftover {
+		key = targetKey{kind: Leftover}
+	}
+	target := l.targets.at(key, TargetRow{Target: key.target, Kind: key.kind, Without: coverage.Native})
+	for _, p := range image.parts {
+		if l.addPart(module, target, p); p.kernel {
+			l.addKernel(image, p)
+		}
+	}
+	if slices.ContainsFunc(image.parts, func(p part) bool { return p.symbol != "" }) {
+		target.Without = min(target.Without, image.without())
+	}
+	module.Source = cmp.Or(module.Source, image.source)
+	for _, template := range slices.Sorted(maps.Keys(l.inModule)) {
+		if l.inModule[template] > l.inModule[module.Largest] {
+			module.Largest = template
+		}
+	}
+	l.account.CompressionSaves += image.total.Stored - image.compressed
+}
+
+// without is how the image's GPU would get its code if the image were dropped.
+func (m *Image) without() coverage.Way {
+	rest := coverage.Code{Machine: slices.Clone(m.bundle.Machine), PTX: slices.Clone(m.bundle.PTX)}
+	dropped := &rest.Machine
+	if m.kind == model.PTX {
+		dropped = &rest.PTX
+	}
+	*dropped = slices.DeleteFunc(*dropped, func(t arch.Target) bool { return t == m.target })
+	way, _ := rest.On(m.target.SM)
+	return way
+}
+
+func (l *Ledger) addPart(module *ModuleRow, target *TargetRow, p part) {
+	template, known := l.templateOf[p.symbol]
+	if !known {
+		template = names.Template(p.symbol)
+		l.templateOf[p.symbol] = template
+	}
+	row := l.templates.at(template, TemplateRow{Name: template})
+	if p.symbol != "" {
+		if l.inModule[template] += p.Uncompressed; !known {
+			row.Instances++
+		}
+	}
+	for _, sum := range []*Bytes{&l.account.Total, &module.Bytes, &target.Bytes, &row.Bytes, &l.kinds.at(p.kind, KindRow{Kind: p.kind}).Bytes} {
+		sum.add(p.Bytes)
+	}
+}
+
+func (l *Ledger) addKernel(image *Image, p part) {
+	// Demangling drops the hash that a header's anonymous namespace gets in each file.
+	key := copyKey{names.Full(p.symbol), image.target, p.Uncompressed}
+	first, seen := l.firstCopy[key]
+	if !seen {
+		l.firstCopy[key] = image.Origin
+	} else if first != image.Origin {
+		duplicate := l.duplicates.at(key.name, Duplicate{Symbol: p.symbol, Modules: []model.Origin{first}})
+		if duplicate.add(p.Bytes); duplicate.Modules[len(duplicate.Modules)-1] != image.Origin {
+			duplicate.Modules = append(duplicate.Modules, image.Origin)
+		}
+	}
+}
+
+// Close gives the account; the ledger must not be used afterwards.
+func (l *Ledger) Close() *Account {
+	a := &l.account
+	a.Kinds, a.Targets, a.Modules = largestFirst(l.kinds.list), largestFirst(l.targets.list), largestFirst(l.modules.list)
+	a.Templates, a.Duplicates = largestFirst(l.templates.list), largestFirst(l.duplicates.list)
+	return a
+}
