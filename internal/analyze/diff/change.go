@@ -191,9 +191,9 @@ func (c *Change) Consequence() (Consequence, float64) {
 		warps = growth(o.OldWarps, o.NewWarps)
 	}
 	// Loops that differ by less are within what any recompilation does.
-	const noticeable = 0.05
+	const noticeable, fewestInstructions = 0.05, 3
 	loop := 0.0
-	if a.HotLoop > 0 && b.HotLoop > 0 {
+	if a.HotLoop > 0 && b.HotLoop > 0 && max(a.HotLoop-b.HotLoop, b.HotLoop-a.HotLoop) >= fewestInstructions {
 		loop = growth(a.HotLoop, b.HotLoop)
 	}
 	switch {
