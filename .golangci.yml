@@ -17,6 +17,14 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    misspell:
+      ignore-rules: [rela]
+    staticcheck:
+      # Naming an embedded field says whose String is meant.
+      checks: [all, -QF1008]
+    thelper:
+      tb:
+        name: false
     errcheck:
       # A buffered writer keeps its first error for Flush.
       exclude-functions:

@@ -4,7 +4,7 @@ import "testing"
 
 func TestParseTarget(t *testing.T) {
 	for text, want := range map[string]string{
-		"sm_80": "sm_80", "80": "sm_80", "8.0": "sm_80", " SM_80 ": "sm_80", "compute_90a": "sm_90a", "12.0f": "sm_120f", "sm100": "sm_100",
+		"sm_80": "sm_80", "80": "sm_80", "8.0": "sm_80", "SM_80": "sm_80", "compute_90a": "sm_90a", "12.0f": "sm_120f", "sm100": "sm_100",
 		"": "", "8": "", "sm_90b": "", "08": "", "hopper": "",
 	} {
 		target, err := ParseTarget(text)

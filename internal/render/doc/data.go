@@ -24,7 +24,7 @@ func (t *Table) WriteCSV(w io.Writer) error {
 		record := make([]string, len(row))
 		for i, cell := range row {
 			record[i] = text.Inert(cell)
-			if first := strings.TrimLeft(cell, " "); first != "" && strings.Contains("=+-@", first[:1]) {
+			if first := strings.TrimLeft(cell, " "); first != "" && strings.ContainsAny(first[:1], "=+-@") {
 				if _, err := strconv.ParseFloat(cell, 64); err != nil {
 					record[i] = "'" + record[i]
 				}

@@ -75,7 +75,7 @@ func parse(family encoding.Family, raw corpus.Sample) *sample {
 	operands = negativeAbsolute.ReplaceAllStringFunc(operands, func(address string) string {
 		literal := strings.Trim(address, " []")
 		_, offset := classify(literal)
-		return fmt.Sprintf("%s%#x]", address[:strings.Index(address, "0x")], offset-1<<(4*len(literal[2:])))
+		return fmt.Sprintf("%s%#x]", strings.TrimSuffix(address, literal+"]"), offset-1<<(4*len(literal[2:])))
 	})
 	operands = missingBase.ReplaceAllString(operands, "$1[RZ+$2")
 	if index, ok := indexedConstantLoads[s.mnemonic]; ok {
