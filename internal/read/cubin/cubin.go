@@ -35,6 +35,9 @@ type reader struct {
 	module  *model.Module
 	// bySection finds a function by the index of its code section.
 	bySection []*model.Function
+	// allowance is the bytes that may still be parsed or copied. Sections and names
+	// that overlap could otherwise make a small file cost any time and memory.
+	allowance int64
 	lazy
 }
 
@@ -50,7 +53,13 @@ func Read(data []byte) (*model.Module, error) {
 	if err := r.readFunctions(); err != nil {
 		return nil, err
 	}
-	return r.module, r.readSections()
+	if err := r.readSections(); err != nil {
+		return nil, err
+	}
+	if r.allowance < 0 {
+		return nil, errors.New("its sections or names overlap: the file is damaged")
+	}
+	return r.module, nil
 }
 
 // ReadTarget parses only enough of a cubin to tell what it was built for.
@@ -73,13 +82,23 @@ func open(data []byte) (*reader, error) {
 	if _, whole := elf64.Slice(data, le.Uint64(data[32:]), uint64(le.Uint16(data[54:]))*uint64(le.Uint16(data[56:]))); !whole {
 		return nil, errors.New("the ELF program headers lie past the end: the file is cut short or damaged")
 	}
-	r := &reader{file: file, bySection: make([]*model.Function, len(file.Sections))}
+	// Some sections are read again on demand.
+	const allowancePerByte = 16
+	r := &reader{file: file, bySection: make([]*model.Function, len(file.Sections)), allowance: allowancePerByte * int64(len(data))}
 	r.module = &model.Module{Kind: model.Cubin, Unlinked: file.Type == elf.ET_REL, Details: r}
 	return r, r.readHeader()
 }
 
+// spend gives the bytes back if the allowance covers them, and otherwise none.
+func (r *reader) spend(data []byte) []byte {
+	if r.allowance -= int64(len(data)); r.allowance < 0 {
+		return nil
+	}
+	return data
+}
+
 // intern copies a name out of the file. Names recur in every architecture of a library.
-func intern(name []byte) string { return unique.Make(string(name)).Value() }
+func (r *reader) intern(name []byte) string { return unique.Make(string(r.spend(name))).Value() }
 
 func (r *reader) functionIn(section uint32) *model.Function {
 	if uint64(section) >= uint64(len(r.bySection)) {
@@ -111,13 +130,13 @@ func (r *reader) readFunctions() error {
 		if codeBytes += section.Size; codeBytes > r.file.Size() {
 			return errors.New("its code sections overlap: the file is damaged")
 		}
-		f := &model.Function{Symbol: intern(section.Name[len(prefix):]), Code: code}
+		f := &model.Function{Symbol: r.intern(section.Name[len(prefix):]), Code: code}
 		// Older toolkits keep these two in the section header; attributes override them.
 		f.Registers, f.Barriers, f.CodeBytes = int(section.Info>>24), int(section.Flags>>20&31), len(code)
 		r.bySection[i] = f
 		r.module.Functions = append(r.module.Functions, f)
 	}
-	for index := range r.symbols.Count() {
+	for index := uint32(0); index < r.symbols.Count() && r.allowance >= 0; index++ {
 		symbol := r.symbols.At(index)
 		f := r.functionIn(symbol.Section)
 		switch {
@@ -125,7 +144,7 @@ func (r *reader) readFunctions() error {
 		case symbol.Value == 0:
 			f.Kernel = f.Kernel || symbol.Other&kernelFlag != 0
 		case symbol.Value < uint64(len(f.Code)):
-			f.Parts = append(f.Parts, model.Part{Symbol: intern(partName(r.symbols.Name(index))), Offset: uint32(symbol.Value)})
+			f.Parts = append(f.Parts, model.Part{Symbol: r.intern(partName(r.symbols.Name(index))), Offset: uint32(symbol.Value)})
 		}
 	}
 	for _, f := range r.module.Functions {
@@ -146,6 +165,7 @@ func partName(name []byte) []byte {
 }
 
 func (r *reader) readSections() error {
+	r.symbolNames = map[uint32]string{}
 	r.unannotated = make(map[*model.Function]*elf64.Section, len(r.module.Functions))
 	for i := range r.file.Sections {
 		section := &r.file.Sections[i]
@@ -175,6 +195,9 @@ func (r *reader) readSections() error {
 			return fmt.Errorf("section %.80q: %w", section.Name, err)
 		}
 	}
+	for _, f := range r.module.Functions {
+		slices.SortFunc(f.Parameters, func(a, b model.Parameter) int { return cmp.Compare(a.Offset, b.Offset) })
+	}
 	return nil
 }
 
@@ -192,12 +215,12 @@ func (r *reader) readCalls(section *elf64.Section) error {
 	data, err := r.file.Data(section)
 	const directCalls = -1
 	list := int32(0)
-	for ; len(data) >= 8; data = data[8:] {
+	for data = r.spend(data); len(data) >= 8 && r.allowance >= 0; data = data[8:] {
 		caller, callee := le.Uint32(data), le.Uint32(data[4:])
 		if caller == 0 && int32(callee) < 0 {
 			list = int32(callee)
 		} else if f := r.functionOf(caller); f != nil && list == directCalls {
-			f.Calls = append(f.Calls, intern(r.symbols.Name(callee)))
+			f.Calls = append(f.Calls, r.symbolName(callee))
 		}
 	}
 	return err

@@ -17,6 +17,7 @@ type lazy struct {
 	sections           map[*model.Function]uint32
 	sourceLines        map[*model.Function]model.LineTable
 	ptxLines           map[*model.Function]model.LineTable
+	symbolNames        map[uint32]string
 	imports            map[uint32]string
 }
 
@@ -48,17 +49,28 @@ func (r *reader) relocations(section uint32) map[uint32]uint32 {
 		if symbols == nil {
 			symbols = map[uint32]uint32{}
 		}
-		for data, _ := r.file.Data(table); len(data) >= size; data = data[size:] {
+		data, _ := r.file.Data(table)
+		for data = r.spend(data); len(data) >= size; data = data[size:] {
 			symbols[le.Uint32(data)] = le.Uint32(data[12:])
 		}
 	}
 	return symbols
 }
 
+// symbolName copies each name once, however often it is referred to.
+func (r *reader) symbolName(index uint32) string {
+	name, ok := r.symbolNames[index]
+	if !ok {
+		name = r.intern(r.symbols.Name(index))
+		r.symbolNames[index] = name
+	}
+	return name
+}
+
 func (r *reader) relocationNames(section uint32) map[uint32]string {
 	names := map[uint32]string{}
 	for offset, symbol := range r.relocations(section) {
-		names[offset] = string(r.symbols.Name(symbol))
+		names[offset] = r.symbolName(symbol)
 	}
 	return names
 }

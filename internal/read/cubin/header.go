@@ -81,7 +81,7 @@ func (r *reader) readToolNotes(data []byte) {
 		if string(field(2)) != "ptxas" && r.module.Options != "" {
 			continue
 		}
-		r.module.Options = strings.TrimSpace(intern(field(5)))
+		r.module.Options = strings.TrimSpace(r.intern(field(5)))
 		var major, minor uint32
 		if _, err := fmt.Sscanf(string(releaseNumber.Find(field(3))), "release %d.%d", &major, &minor); err == nil {
 			r.setToolkit(10*major + minor)

@@ -1,9 +1,7 @@
 package cubin
 
 import (
-	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/warpvet/warpvet/internal/model"
 	"github.com/warpvet/warpvet/internal/read/elf64"
@@ -53,7 +51,7 @@ func (r *reader) eachRecord(section *elf64.Section, visit func(record)) error {
 		withPayload = 4
 	)
 	data, err := r.file.Data(section)
-	for len(data) >= headerSize {
+	for data = r.spend(data); len(data) >= headerSize; {
 		format, rec := data[0], record{id: data[1], value: int(le.Uint16(data[2:]))}
 		data = data[headerSize:]
 		switch format {
@@ -108,8 +106,7 @@ func (r *reader) applyFunctionRecord(f *model.Function, rec record) {
 		if rec.id == attrLargeParameter {
 			parameter.Bytes = int(uint16(rec.word(2)))
 		}
-		at, _ := slices.BinarySearchFunc(f.Parameters, parameter, func(a, b model.Parameter) int { return cmp.Compare(a.Offset, b.Offset) })
-		f.Parameters = slices.Insert(f.Parameters, at, parameter)
+		f.Parameters = append(f.Parameters, parameter)
 	}
 }
 

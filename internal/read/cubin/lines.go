@@ -125,16 +125,20 @@ const (
 
 // readSequence reads the rows of one code section.
 func (r *reader) readSequence(c *cursor, h *lineHeader, symbols map[uint32]uint32) (f *model.Function, rows model.LineTable) {
+	const deepestInlining = 256
 	var address, callSite uint64
+	var depths []int
 	file, line := uint64(1), 1
 	emit := func() {
 		location := &model.Location{Line: max(line, 0)}
 		if file < uint64(len(h.files)) {
 			location.File = h.files[file]
 		}
-		if callSite > 0 && callSite <= uint64(len(rows)) {
-			location.Caller = rows[callSite-1].Location
+		depth := 0
+		if callSite > 0 && callSite <= uint64(len(rows)) && depths[callSite-1] < deepestInlining {
+			location.Caller, depth = rows[callSite-1].Location, depths[callSite-1]+1
 		}
+		depths = append(depths, depth)
 		rows = append(rows, model.LineRow{Offset: uint32(address), Location: location})
 	}
 	for c.more() {
