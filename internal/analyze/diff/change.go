@@ -32,6 +32,9 @@ type Change struct {
 	Copy bool
 	// Gained are the warnings and errors that the old function did not have; Lost the reverse.
 	Gained, Lost []model.Finding
+	// GainedAccesses and LostAccesses are the memory instructions, with their modifiers, that only
+	// the new or the old code has. They are left out between architectures, which spell them differently.
+	GainedAccesses, LostAccesses []string
 	// Occupancy is nil unless both are kernels of a known architecture.
 	Occupancy *Occupancy
 }
@@ -70,10 +73,27 @@ func newChange(pair Pair) Change {
 	case pair.Paired():
 		c.Gained, c.Lost = onlyIn(pair.New.Findings, pair.Old.Findings), onlyIn(pair.Old.Findings, pair.New.Findings)
 		c.Occupancy = compareOccupancy(pair.Old, pair.New)
+		if c.Verdict == Changed && pair.Old.Target.SM == pair.New.Target.SM {
+			before, after := pair.Old.accessNames(), pair.New.accessNames()
+			c.GainedAccesses, c.LostAccesses = without(after, before), without(before, after)
+		}
 	case pair.New != nil:
 		c.Gained = onlyIn(pair.New.Findings, nil)
 	}
 	return c
+}
+
+func (f *Fingerprint) accessNames() []string {
+	names := make([]string, len(f.accesses))
+	for i, form := range f.accesses {
+		names[i] = string(form.Op) + form.Modifiers
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func without(names, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 }
 
 // onlyIn lists the warnings and errors that the others have nothing as severe to match.
@@ -165,6 +185,8 @@ const (
 	LongerHotLoop
 	MoreRegisters
 	Improved
+	// OtherAccesses is a change in how memory is accessed, such as the scope of an atomic.
+	OtherAccesses
 	// Neutral code differs, in none of the ways above.
 	Neutral
 	// None is for a function that is identical, or that came or went without a finding.
@@ -207,6 +229,8 @@ func (c *Change) Consequence() (Consequence, float64) {
 		return Improved, float64(len(c.Lost)+a.LoopSpills-b.LoopSpills) + warps - loop
 	case b.Registers > a.Registers:
 		return MoreRegisters, float64(b.Registers - a.Registers)
+	case len(c.GainedAccesses)+len(c.LostAccesses) > 0:
+		return OtherAccesses, float64(len(c.GainedAccesses) + len(c.LostAccesses))
 	case c.Verdict == Identical:
 		return None, 0
 	case c.Verdict == Changed:

@@ -10,6 +10,7 @@ import (
 	"github.com/warpvet/warpvet/internal/arch"
 	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/sass"
 )
 
 // Fingerprint stands for a function's code, apart from its addresses and names.
@@ -20,6 +21,8 @@ type Fingerprint struct {
 	HotLoop int
 	Sketch  Sketch
 
+	// accesses are the forms of its memory instructions and fences.
+	accesses []*sass.Form
 	// exact covers every bit; spelled leaves out the scheduling information.
 	exact, spelled uint64
 	// ordered covers each operation and where its operands come from, whatever registers

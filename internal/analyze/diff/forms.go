@@ -16,6 +16,8 @@ type formFacts struct {
 	fixed []*sass.Operand
 	// roles tells the form's accesses apart; those that may change places share one.
 	roles []uint64
+	// lastRead is the number of the last function that had the form.
+	lastRead int
 }
 
 // commuting lists the operations whose first so many sources may change places.

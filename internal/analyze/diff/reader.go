@@ -25,6 +25,8 @@ type reader struct {
 	// spare holds the saved values that are free for reuse.
 	spare []*values
 
+	// reads counts the functions.
+	reads      int
 	references map[uint32]uint64
 	result     Fingerprint
 	sketcher   sketcher
@@ -47,6 +49,7 @@ func (r *reader) factsOf(form *sass.Form) *formFacts {
 }
 
 func (r *reader) read(g *flow.Graph, references map[uint32]uint64, tables uint64) *Fingerprint {
+	r.reads++
 	r.references, r.sketcher, r.region = references, sketcher{}, 0
 	r.result = Fingerprint{Instructions: len(g.Code), exact: tables, spelled: tables, ordered: tables, unordered: tables}
 	if len(g.Code) > 0 {
@@ -127,6 +130,9 @@ func (r *reader) readInstruction(index int, depth uint64) {
 	if in.Is(sass.Load | sass.Store | sass.Atomic | sass.Transfer | sass.Synchronise) {
 		if place = mix(depth, r.region); in.Is(sass.Transfer) || in.Op == "BAR" || in.Op == "MEMBAR" {
 			r.region++
+		}
+		if facts.lastRead != r.reads && (in.Is(sass.Load|sass.Store|sass.Atomic) || in.Op == "MEMBAR") {
+			facts.lastRead, result.accesses = r.reads, append(result.accesses, in.Form)
 		}
 	}
 	result.unordered += mix(value, place)

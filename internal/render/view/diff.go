@@ -229,6 +229,8 @@ type diffRow struct {
 	Occupancy    *diff.Occupancy `json:"occupancy,omitempty"`
 	NewFindings  []Finding       `json:"new_findings"`
 	LostFindings []Finding       `json:"lost_findings"`
+	NewAccesses  []string        `json:"new_accesses"`
+	LostAccesses []string        `json:"lost_accesses"`
 	Mix          []mixRow        `json:"mix,omitempty"`
 	Listing      []string        `json:"listing,omitempty"`
 }
@@ -254,6 +256,7 @@ func (d Diff) row(c *diff.Change) diffRow {
 		Subject: subjectOf(f.Origin, f.Target, f.Symbol), OldSymbol: symbolOf(c.Old), NewSymbol: symbolOf(c.New), Verdict: c.Verdict,
 		Kernel: f.IsKernel, PairedBy: c.Basis, Copy: c.Copy, Old: diffSideOf(c.Old), New: diffSideOf(c.New),
 		NewFindings: findingsOf(c.Gained), LostFindings: findingsOf(c.Lost),
+		NewAccesses: doc.Array(c.GainedAccesses), LostAccesses: doc.Array(c.LostAccesses),
 	}
 	if c.Occupancy != nil && c.Occupancy.Threads > 0 {
 		row.Occupancy = c.Occupancy

@@ -24,6 +24,7 @@ var consequences = [...]struct {
 	diff.LongerHotLoop:  {doc.Mild, "longer loop", 2},
 	diff.MoreRegisters:  {doc.Plain, "more registers", 1},
 	diff.Improved:       {doc.Good, "better", 2},
+	diff.OtherAccesses:  {doc.Plain, "other accesses", 2},
 	diff.Neutral:        {doc.Plain, "different", 1},
 }
 
@@ -121,6 +122,14 @@ func (d Diff) addGroup(page *doc.Page, group changeGroup, name string) {
 	}
 }
 
+func someOf(words []string) string {
+	const most = 3
+	if len(words) > most+1 {
+		words = append(words[:most:most], fmt.Sprint(len(words)-most, " more"))
+	}
+	return text.List(words)
+}
+
 // describeChange gives the figures that moved, and what that costs.
 func describeChange(c *diff.Change) []string {
 	a, b := c.Old, c.New
@@ -153,6 +162,12 @@ func describeChange(c *diff.Change) []string {
 	}
 	if bound := b.Bound(); bound == diff.Broken || bound == diff.Honoured && b.Registers > a.Registers {
 		sentences = append(sentences, fmt.Sprintf("The launch bound of %d is %s.", b.MaxThreads, bound))
+	}
+	if len(c.GainedAccesses) > 0 {
+		sentences = append(sentences, "Now uses "+someOf(c.GainedAccesses)+".")
+	}
+	if len(c.LostAccesses) > 0 {
+		sentences = append(sentences, "No longer uses "+someOf(c.LostAccesses)+".")
 	}
 	for i := range c.Lost {
 		sentences = append(sentences, fmt.Sprintf("The %s %s is gone.", c.Lost[i].Rule, c.Lost[i].Severity))
