@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/warpvet/warpvet/internal/analyze/diff"
 	"github.com/warpvet/warpvet/internal/analyze/gate"
 	"github.com/warpvet/warpvet/internal/atomicfile"
 	"github.com/warpvet/warpvet/internal/model"
@@ -75,9 +74,7 @@ func (f *checkFlags) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	survey := withProgress(command, request, func() *pipeline.Survey {
-		return pipeline.TakeSurvey(command.Context(), request, settings, &diff.Fingerprinter{})
-	})
+	survey := withProgress(command, request, func() *pipeline.Survey { return pipeline.Sketch(command.Context(), request, settings) })
 	build := &gate.Build{Functions: survey.Build.Functions, Findings: survey.Findings, Files: survey.Files}
 	if f.update {
 		if baseline, err = f.writeBaseline(build, survey.Summary); err != nil {

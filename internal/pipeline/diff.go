@@ -13,39 +13,6 @@ import (
 	"github.com/warpvet/warpvet/internal/read/input"
 )
 
-// Survey is a report, with a description of every function in it.
-type Survey struct {
-	*Report
-	Build diff.Build
-}
-
-// place tells a function from every other of a run.
-type place struct {
-	model.Origin
-	target arch.Target
-	symbol string
-}
-
-func placeOf(f *diff.Function) place { return place{f.Origin, f.Target, f.Symbol} }
-
-// TakeSurvey runs the rules and fingerprints the code. Surveys that share a fingerprinter read common code once.
-func TakeSurvey(ctx context.Context, request *Request, settings *rules.Settings, fingerprints *diff.Fingerprinter) *Survey {
-	survey := &Survey{Report: analyse(ctx, request, settings, fingerprints)}
-	survey.Build.Functions = survey.functions
-	owners := make(map[place]*diff.Function, len(survey.functions))
-	for _, f := range survey.functions {
-		owners[placeOf(f)] = f
-	}
-	for _, finding := range survey.Findings {
-		if f := owners[place{finding.Origin, finding.Target, finding.Symbol}]; f != nil {
-			f.Findings = append(f.Findings, finding)
-		} else {
-			survey.Build.Findings = append(survey.Build.Findings, finding)
-		}
-	}
-	return survey
-}
-
 // Difference is what changed from one build to another.
 type Difference struct {
 	*diff.Comparison
@@ -62,9 +29,10 @@ func Diff(ctx context.Context, before, after *Request, settings *rules.Settings)
 	compare := func(pattern *names.Pattern) *Difference {
 		d := &Difference{Summary: &Summary{}}
 		var surveys [2]*Survey
+		s := surveyor{settings: settings, fingerprints: &fingerprints}
 		for i, request := range []Request{*before, *after} {
 			request.Kernels = pattern
-			surveys[i] = TakeSurvey(ctx, &request, settings, &fingerprints)
+			surveys[i] = s.survey(ctx, &request)
 			if len(surveys[i].functions) == 0 && surveys[i].Err() == nil {
 				surveys[i].Errors = []error{fmt.Errorf("%s: no kernels to compare", request.Paths[0])}
 			}

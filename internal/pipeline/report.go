@@ -50,11 +50,10 @@ type moduleReport struct {
 
 // Analyse decodes every function and runs the rules.
 func Analyse(ctx context.Context, request *Request, settings *rules.Settings) *Report {
-	return analyse(ctx, request, settings, nil)
+	return analyse(ctx, request, settings, func(unit *Unit) moduleReport { return analyseModule(unit, settings, nil) })
 }
 
-// analyse also describes each function, if it is given a fingerprinter.
-func analyse(ctx context.Context, request *Request, settings *rules.Settings, fingerprints *diff.Fingerprinter) *Report {
+func analyse(ctx context.Context, request *Request, settings *rules.Settings, examine func(*Unit) moduleReport) *Report {
 	report := &Report{}
 	var examined coverage.Code
 	var skipped []Skipped
@@ -62,7 +61,7 @@ func analyse(ctx context.Context, request *Request, settings *rules.Settings, fi
 		Wants: func(image *input.Image) bool { return IsPrimary(image) || image.Standalone },
 		Work: func(unit *Unit, emit func(moduleReport)) {
 			if unit.Module != nil {
-				emit(analyseModule(unit, settings, fingerprints))
+				emit(examine(unit))
 			}
 		},
 		Collect: func(m moduleReport) {

@@ -32,6 +32,9 @@ type Fingerprint struct {
 
 // Fingerprinter makes fingerprints, once for each distinct piece of code. It is safe for concurrent use.
 type Fingerprinter struct {
+	// SketchOnly saves time where no verdict is wanted: it leaves out all but the size and the sketch.
+	SketchOnly bool
+
 	known   sync.Map
 	readers sync.Pool
 }
@@ -61,7 +64,12 @@ func (p *Fingerprinter) fingerprint(module *model.Module, f *model.Function, gra
 		if r == nil {
 			r = newReader()
 		}
-		known, _ = p.known.LoadOrStore(key, r.read(graph, references, tables))
+		if p.SketchOnly {
+			known = r.sketch(graph)
+		} else {
+			known = r.read(graph, references, tables)
+		}
+		p.known.Store(key, known)
 		p.readers.Put(r)
 	}
 	return known.(*Fingerprint)

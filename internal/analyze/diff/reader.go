@@ -48,6 +48,16 @@ func (r *reader) factsOf(form *sass.Form) *formFacts {
 	return *slot
 }
 
+func (r *reader) sketch(g *flow.Graph) *Fingerprint {
+	r.sketcher = sketcher{}
+	for i := range g.Code {
+		if in := &g.Code[i]; in.Op != "NOP" {
+			r.sketcher.add(r.factsOf(in.Form).operation)
+		}
+	}
+	return &Fingerprint{Instructions: len(g.Code), Sketch: r.sketcher.sketch()}
+}
+
 func (r *reader) read(g *flow.Graph, references map[uint32]uint64, tables uint64) *Fingerprint {
 	r.reads++
 	r.references, r.sketcher, r.region = references, sketcher{}, 0
