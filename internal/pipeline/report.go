@@ -81,6 +81,10 @@ func analyse(ctx context.Context, request *Request, settings *rules.Settings, ex
 		report.skip(s.Kind, s.Target, s.Reason)
 	}
 	report.Targets = examined.Machine
+	for _, file := range report.Files {
+		report.Findings = append(report.Findings, settings.CheckFile(file)...)
+	}
+	report.Findings = rules.ApplyComments(report.Findings)
 	SortFindings(report.Findings)
 	return report
 }
@@ -98,6 +102,7 @@ func analyseModule(unit *Unit, settings *rules.Settings, fingerprints *diff.Fing
 	if len(unit.Functions) == 0 {
 		return result
 	}
+	settings = settings.ForBundle(result.presence.code)
 	if !IsPrimary(unit.Image) {
 		// Of PTX that was just assembled, only what the machine code no longer shows is checked.
 		for _, f := range unit.Functions {

@@ -54,7 +54,7 @@ float time(Variant variant, Shape shape, void **arguments) {
 template <class... Arguments> void compare(const char *rule, Variant bad, Variant good, Shape shape, Arguments... arguments) {
   void *pointers[] = {&arguments...};
   float slow = time(bad, shape, pointers), fast = time(good, shape, pointers);
-  printf("%s\t%s\t%u\t%u\t%.1f\t%.1f\t%.2f\n", rule, bad.file.c_str(), shape.grid, shape.block, slow, fast, slow / fast);
+  printf("%s\t%s\t%u\t%u\t%.1f\t%.1f\t%.2f\n", rule, (bad.file + ":" + bad.kernel).c_str(), shape.grid, shape.block, slow, fast, slow / fast);
   fflush(stdout);
 }
 
@@ -81,6 +81,8 @@ void costs() {
   kernels("code-size", "unroll_code_size", {FULL}, a, 16);
   kernels("slow-division", "div64_in_loop", {FULL}, a, b, 4224LL, 4096LL);
   kernels("slow-division", "ieee_div_in_loop", {FULL}, a, b, 16384);
+  for (std::string kind : {"wide", "float"})
+    compare("slow-division", {"divisions", kind + "_bad"}, {"divisions", kind + "_good"}, {FULL}, a, 12345, 1024);
   compare("sqrt-divide", {"field", "field_divide"}, {"field", "field_rsqrt"}, {3168}, a, b, 8192);
   kernels("stray-fp64", "double_literal", {1, 1024}, a, b, 1 << 20);
   kernels("debug-call", "printf_left_in", {STREAM}, a, b, indexes, 12288, c);

@@ -8,7 +8,7 @@ cd "$2"
 
 build() {
   cubin() { nvcc -cubin -arch=sm_90a -o "$1.cubin" "$here/../src/${1%.*}.cu" "${@:2}"; }
-  for name in accesses lanes field spill_launch_bounds local_array_dynamic_index param_struct_copy recursion_unknown_stack \
+  for name in accesses lanes divisions field spill_launch_bounds local_array_dynamic_index param_struct_copy recursion_unknown_stack \
     register_cliff smem_limits_occupancy unroll_code_size div64_in_loop ieee_div_in_loop double_literal printf_left_in \
     shared_atomic_cas_loop generic_shared_pointer unaligned_struct_loads \
     debug_build.good rdc_call_registers.good wgmma_serialized_by_assert.bad; do

@@ -37,3 +37,23 @@ PATTERN(wrapped, y * 32 + x % 8, true)
 PATTERN(halves, y * 32 + x % 16, true)
 PATTERN(thirds, y * 32 + x / 3 * 32, true)
 PATTERN(masked, x * 32 + y, x < 4)
+
+// ldmatrix reads rows of 16 bytes, so each kernel moves 16 bytes a lane.
+#if __CUDA_ARCH__ >= 750
+#define MATRIX(name, index)                                                        \
+  extern "C" __global__ void name(uint4 *out, const uint4 *in) {                   \
+    __shared__ uint4 tile[1280];                                                   \
+    unsigned x = threadIdx.x, y = threadIdx.y;                                     \
+    tile[index] = in[index];                                                       \
+    __syncthreads();                                                               \
+    uint4 v;                                                                       \
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"   \
+                 : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w)                      \
+                 : "r"(unsigned(__cvta_generic_to_shared(&tile[index]))) : "memory"); \
+    out[index] = v;                                                                \
+  }
+MATRIX(matrix_rows, x * 8 + y)
+MATRIX(matrix_half_rows, x * 4 + y)
+MATRIX(matrix_padded, x * 9 + y)
+MATRIX(matrix_swizzled, x * 8 + (y ^ x % 8))
+#endif

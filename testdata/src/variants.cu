@@ -17,9 +17,10 @@ KERNEL array_of_doubles(const int *key, double *out, int n) {
 }
 // want: local-array, not: spill, not: param-copy
 KERNEL array_without_loop(const float *in, float *out, int pick) {
-  float v[12];
-  for (int i = 0; i < 12; ++i) v[i] = in[i * 256 + threadIdx.x];
-  out[threadIdx.x] = v[pick];
+  float v[80];
+  for (int i = 0; i < 80; ++i) v[i] = in[i * 256 + threadIdx.x];
+  v[int(v[0])] = 0;
+  out[threadIdx.x] = v[int(v[1])] + v[pick];
 }
 __device__ __noinline__ float middle(float *v, int k) { v[k] += 1; return v[k / 2]; }
 // want: local-array, not: param-copy
@@ -184,3 +185,50 @@ KERNEL sets(int *x) { *x = 1; }
 KERNEL hashes(unsigned *x, int n) { unsigned h = x[ID], m = x[0]; for (int i = 0; i < n; ++i) h = (h ^ h >> 15) * m; x[ID] = h; }
 // not: emulated-multiply
 KERNEL indexes(float *x, int n, int pitch) { EACH(i) x[i * pitch] += 1; }
+
+// warn: uncoalesced
+KERNEL long_rows(double *x, size_t n) { if (size_t i = blockIdx.x * size_t(blockDim.x) + threadIdx.x; i < n) x[i * 100] += 1; }
+// not: uncoalesced
+KERNEL unknown_pitch(float *x, int pitch) { x[ID * pitch] += 1; }
+// not: uncoalesced
+KERNEL one_lane(float *x) { if (threadIdx.x % 32 == 0) x[ID * 64] += 1; }
+// not: uncoalesced
+KERNEL chosen_lane(float *x, int lane) { if (threadIdx.x == lane) x[ID * 64] += 1; }
+// not: uncoalesced
+KERNEL chosen_by_data(float *x, const int *keep) { if (keep[ID]) x[ID * 64] = atomicAdd(x, 1); }
+// warn: uncoalesced
+KERNEL after_a_branch(float *x, const int *keep) {
+  float v = 0;
+  if (keep[ID]) v = atomicAdd(x, 1) + atomicAdd(x + 1, 1) * atomicAdd(x + 2, 1);
+  for (int k = 0; k < 8; ++k) x[ID * 1024 + k * 64] = v;
+}
+template <int Row, bool Swizzle> __device__ __forceinline__ void transpose(double *x) {
+  __shared__ double tile[32 * Row];
+  unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+  for (unsigned r = warp; r < warp + 32; r += 8) tile[r * Row + (Swizzle ? lane ^ r : lane)] = x[r * 32 + lane];
+  __syncthreads();
+  for (unsigned r = warp; r < warp + 32; r += 8) x[r * 32 + lane] = tile[lane * Row + (Swizzle ? lane ^ r : r)];
+}
+// warn: bank-conflict, not: shared-staging, not: uncoalesced
+KERNEL transposes(double *x) { transpose<32, false>(x); }
+// not: bank-conflict, not: shared-staging
+KERNEL transposes_padded(double *x) { transpose<33, false>(x); }
+// not: bank-conflict, not: shared-staging
+KERNEL transposes_swizzled(double *x) { transpose<32, true>(x); }
+struct Text { char letter[1000]; };
+__device__ __noinline__ int letter(const Text &t, int i) { return t.letter[i]; }
+// warn: param-copy, not: local-array
+KERNEL parameter_of_bytes(int *x, Text t) { x[ID] = letter(t, x[ID]); }
+struct Weights { float of[1000]; };
+__device__ __noinline__ float weight(const Weights &w, int i) { return w.of[i]; }
+// warn: param-copy, not: local-array
+KERNEL large_parameter(float *x, Weights w) { x[ID] = weight(w, ID); }
+// want: stray-fp64, not: local-array
+KERNEL double_sine_of_float(float *x, int n) { EACH(i) x[i] = sin(x[i] * 3.141592653589793); }
+// want: cas-loop
+KERNEL scattered_products(unsigned long long *x, const int *at, int n) {
+  EACH(i) {
+    unsigned long long *word = &x[at[i]], seen = *word, expected;
+    do { expected = seen; seen = atomicCAS(word, expected, expected * 3 + 1); } while (seen != expected);
+  }
+}

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/warpvet/warpvet/internal/arch"
 	"github.com/warpvet/warpvet/internal/flow"
@@ -19,6 +20,8 @@ var codeSize = &Rule{
 // innerCache is about the most that the levels before the outer one hold on any architecture.
 const innerCache = 32 * arch.KiB
 
+const usualOuterCache = 128 * arch.KiB
+
 func checkCodeSize(p *Pass) {
 	g, cache := p.Graph, p.Limits.InstructionCache
 	if g.Bytes(len(g.Code)) <= innerCache {
@@ -35,29 +38,54 @@ func checkCodeSize(p *Pass) {
 		}
 	}
 	bytes := g.Bytes(size)
-	serious := 4*bytes >= 3*cache
-	if !serious && (largest == nil || bytes <= innerCache) {
+	// Rare branches may never all be taken at once, so a warning needs one stretch that runs whole.
+	stretch := g.Bytes(longestStretch(s, longest, largest))
+	limit := cache
+	if largest == nil {
+		// Code that runs once misses a small cache no more often than it misses a large one.
+		limit = max(cache, usualOuterCache)
+	}
+	// Where the cache is small, a stretch that is a minor part of a loop is too likely to be a rare one.
+	serious := 4*stretch >= 3*limit && (2*stretch >= bytes || 4*stretch >= 3*usualOuterCache)
+	if !serious && (bytes <= innerCache || largest == nil && 4*bytes < 3*limit) {
 		return
 	}
-	subject, fix := "The code has a straight run of", "Roll repeated code into a loop (#pragma unroll 1), or move it into a __noinline__ function."
+	subject, fix := "Outside loops, a thread", "Roll repeated code into a loop (#pragma unroll 1), or move it into a __noinline__ function."
 	if largest != nil {
-		subject, fix = "One iteration of a loop can run through", "Unroll less (#pragma unroll N), or move repeated code into a __noinline__ function."
+		subject, fix = "One iteration of a loop", "Unroll less (#pragma unroll N), or move repeated code into a __noinline__ function."
 	}
-	effect := "That fits the outer instruction cache, but not the faster levels before it."
+	extent := fmt.Sprintf("runs through %s (%s)", text.Bytes(bytes), text.Count(size, "instruction"))
+	if 20*stretch < 19*bytes {
+		extent = fmt.Sprintf("can run through %s (%s), with %s in one stretch that no branch skips", text.Bytes(bytes), text.Count(size, "instruction"), text.Bytes(stretch))
+	}
+	effect := "That is more than the fastest instruction caches hold."
 	if serious {
 		relation := "nearly fills"
-		if bytes > cache {
+		if stretch > cache {
 			relation = "outgrows"
 		}
-		effect = fmt.Sprintf("That %s the instruction cache of %s (about %s), so warps wait for instructions, most of all when few are resident.",
+		effect = fmt.Sprintf("That %s the instruction cache of %s (about %s), so warps can wait for instructions, most of all when few are resident.",
 			relation, p.Limits.SM, text.Bytes(cache))
 	}
 	first, last := s.Blocks[longest[len(longest)-1]].Start, s.Blocks[longest[0]].End-1
 	p.Report(model.Finding{
-		Severity: severityIf(serious), Magnitude: float64(bytes), Impact: min(0.3*float64(bytes)/float64(cache), 0.6),
-		Message: fmt.Sprintf("%s %s (%s). %s", subject, text.Bytes(bytes), text.Count(size, "instruction"), effect),
+		Severity: severityIf(serious), Magnitude: float64(bytes), Impact: min(0.15*float64(bytes+stretch)/float64(cache), 0.6),
+		Message: fmt.Sprintf("%s %s. %s", subject, extent, effect),
 		Fix:     fix,
 	}, last, first)
+}
+
+// longestStretch is the most instructions of a loop, or of none, that must all have run for some block of a path to end.
+func longestStretch(s *flow.Structure, path []int32, loop *flow.Loop) (longest int) {
+	upTo := make(map[int32]int, len(path))
+	for _, b := range slices.Backward(path) {
+		length := upTo[s.Blocks[b].Dominator]
+		if s.Blocks[b].Loop == loop {
+			length += s.Blocks[b].Len()
+		}
+		upTo[b], longest = length, max(longest, length)
+	}
+	return longest
 }
 
 // longestOwnPath finds the longest way once through a loop, or through a routine if

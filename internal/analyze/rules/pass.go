@@ -1,10 +1,10 @@
 package rules
 
 import (
-	"math"
 	"slices"
 	"unique"
 
+	"github.com/warpvet/warpvet/internal/analyze/coverage"
 	"github.com/warpvet/warpvet/internal/arch"
 	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/model"
@@ -21,8 +21,34 @@ type Pass struct {
 	Limits *arch.Limits
 	Launch model.Launch
 
+	settings *Settings
 	rule     *Rule
 	findings []model.Finding
+	// finished is set by a finding that makes all others pointless.
+	finished bool
+
+	// These are worked out when a rule first asks.
+	totalWeight float64
+	local       *localMemory
+	wasteful    *[]wastefulAccess
+}
+
+// CheckFile runs the rules that ask whether an input has code for the target GPUs.
+func (s *Settings) CheckFile(file *coverage.File) []model.Finding {
+	var findings []model.Finding
+	for _, gpu := range slices.Compact(slices.Sorted(slices.Values(s.Targets))) {
+		verdict := file.On(gpu)
+		for _, rule := range All {
+			if rule.File == nil {
+				continue
+			}
+			if finding, found := rule.File(file, &verdict); found {
+				finding.Rule, finding.File, finding.Target = rule.Name, file.Path, arch.Target{SM: gpu}
+				findings = append(findings, finding)
+			}
+		}
+	}
+	return s.Rank(findings)
 }
 
 // CheckModule runs the rules that concern a module as a whole.
@@ -38,16 +64,16 @@ func (s *Settings) CheckModule(module *model.Module) []model.Finding {
 
 // CheckFunction runs the rules on one function. The graph is nil where it has no decoded code.
 func (s *Settings) CheckFunction(module *model.Module, function *model.Function, graph *flow.Graph) []model.Finding {
-	pass := &Pass{Module: module, Function: function, Graph: graph, Launch: function.Launch(s.LaunchHint(function.Symbol))}
+	pass := &Pass{Module: module, Function: function, Graph: graph, Launch: function.Launch(s.LaunchHint(function.Symbol)), settings: s}
 	pass.Limits, _ = arch.LimitsOf(module.Target.SM)
 	run := func(check func(*Pass), applies bool) {
-		if check != nil && applies && (!module.Debug || pass.rule.DespiteDebug) {
+		if check != nil && applies && !pass.finished && (!module.Debug || pass.rule.DespiteDebug) {
 			check(pass)
 		}
 	}
 	for _, pass.rule = range All {
 		run(pass.rule.Resources, function.Body == nil && pass.Limits != nil)
-		run(pass.rule.Code, graph != nil && len(graph.Code) > 0)
+		run(pass.rule.Code, graph != nil && len(graph.Code) > 0 && pass.Limits != nil)
 		run(pass.rule.PTX, function.Body != nil)
 		run(pass.rule.Source, function.Body != nil)
 	}
@@ -76,6 +102,9 @@ func (p *Pass) Report(finding model.Finding, instructions ...int) {
 	}
 	switch {
 	case len(instructions) == 0:
+		if p.Graph != nil && len(p.Graph.Code) > 0 {
+			finding.Source = p.Graph.Location(0).Outermost()
+		}
 	case p.Graph == nil:
 		finding.Source = ptxLocation(&p.Function.Body.Instructions[instructions[0]].Source).Own()
 	default:
@@ -85,6 +114,7 @@ func (p *Pass) Report(finding model.Finding, instructions ...int) {
 			finding.Offsets[i] = p.Graph.Code[index].Offset
 		}
 		slices.Sort(finding.Offsets)
+		finding.Offsets = slices.Compact(finding.Offsets)
 	}
 	p.findings = append(p.findings, finding)
 }
@@ -94,51 +124,4 @@ func ptxLocation(source *ptx.Source) *model.Location {
 		return nil
 	}
 	return &model.Location{File: unique.Make(source.File).Value(), Line: source.Line, Caller: ptxLocation(source.Caller)}
-}
-
-// weight is a guess at how often a block runs: eight times for each loop around it, and never if cold.
-func weight(block *flow.Block) float64 {
-	const deepest = 6
-	if !block.Hot() {
-		return 0
-	}
-	return math.Pow(8, float64(min(block.Depth(), deepest)))
-}
-
-// Share guesses what part of the function's issued instructions these make up,
-// if each stands for so many instructions.
-func (p *Pass) Share(instructions []int, cost int) float64 {
-	var part, whole float64
-	blocks := p.Graph.Structure().Blocks
-	for b := range blocks {
-		whole += weight(&blocks[b]) * float64(blocks[b].Len())
-	}
-	for _, index := range instructions {
-		part += weight(p.Graph.BlockOf(index)) * float64(cost)
-	}
-	return min(part/max(whole, 1), 1)
-}
-
-// WorstLoop picks, of instructions, the hot ones in the loop where they weigh most.
-// The loop is nil if none is in one.
-func (p *Pass) WorstLoop(instructions []int) (worst *flow.Loop, inside []int) {
-	weights, members := map[*flow.Loop]float64{}, map[*flow.Loop][]int{}
-	for _, index := range instructions {
-		block, loop := p.Graph.BlockOf(index), p.Graph.EnclosingLoop(index)
-		if loop == nil || !block.Hot() {
-			continue
-		}
-		weights[loop], members[loop] = weights[loop]+weight(block), append(members[loop], index)
-		if weights[loop] > weights[worst] {
-			worst = loop
-		}
-	}
-	return worst, members[worst]
-}
-
-func severityIf(serious bool) model.Severity {
-	if serious {
-		return model.Warning
-	}
-	return model.Note
 }

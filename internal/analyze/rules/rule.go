@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/warpvet/warpvet/internal/analyze/coverage"
+	"github.com/warpvet/warpvet/internal/model"
 	"github.com/warpvet/warpvet/internal/text"
 )
 
@@ -20,6 +22,8 @@ type Rule struct {
 	// DespiteDebug rules still run on a -G build, whose code says nothing about the release.
 	DespiteDebug bool
 
+	// File runs once for each input and each GPU that it must run on.
+	File func(*coverage.File, *coverage.Verdict) (model.Finding, bool)
 	// Module runs once for each module, with no function.
 	Module func(*Pass)
 	// Resources runs on each function of a cubin, even where the code cannot be decoded.
@@ -32,8 +36,13 @@ type Rule struct {
 	Source func(*Pass)
 }
 
-// All lists the rules.
-var All = []*Rule{debugBuild, launchLimit, warpSync, spill, codeSize, slowDivision}
+// All lists the rules in the order in which they run. A stub is looked for before all that it silences.
+var All = []*Rule{
+	noImage, jitOnly, debugBuild, stubKernel, launchLimit, unboundedStack, warpSync,
+	spill, localArray, paramCopy, registerCliff, sharedLimit, codeSize,
+	slowDivision, sqrtDivide, strayFP64, emulatedMultiply, debugCall, abiCall, casLoop,
+	genericAccess, narrowAccess, uncoalesced, bankConflict, sharedStaging, serializedMMA,
+}
 
 // Names lists the rules' names.
 func Names() []string {

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"github.com/warpvet/warpvet/internal/analyze/coverage"
 	"github.com/warpvet/warpvet/internal/arch"
 	"github.com/warpvet/warpvet/internal/model"
 	"github.com/warpvet/warpvet/internal/read/config"
@@ -14,6 +15,15 @@ type Settings struct {
 	// Overrides apply in order.
 	Overrides []Override
 	Config    config.Config
+
+	bundle *coverage.Code
+}
+
+// ForBundle is the settings for modules that lie beside other code, among which the driver chooses.
+func (s *Settings) ForBundle(code *coverage.Code) *Settings {
+	own := *s
+	own.bundle = code
+	return &own
 }
 
 // Override turns a rule off or re-ranks it, in the functions that match.

@@ -2,10 +2,12 @@ package rules
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/ptx"
 	"github.com/warpvet/warpvet/internal/text"
 )
 
@@ -14,12 +16,15 @@ var slowDivision = &Rule{
 	Summary: "A full-precision or 64-bit division in a loop",
 	Unit:    "divisions per iteration",
 	Code:    checkDivisions,
+	PTX:     checkDivisionsPTX,
 }
 
 // A division is known by the helper that the compiler calls for its hard cases.
 type division struct {
 	helpers []string
-	noun    string
+	// ptx matches the instruction before it is compiled.
+	ptx  *regexp.Regexp
+	noun string
 	// cost is about the instructions of its usual path.
 	cost         int
 	lowered, fix string
@@ -29,24 +34,30 @@ const reciprocalFix = "If the divisor is the same in every iteration, multiply b
 
 var divisions = []division{
 	{
-		[]string{"_div_s64", "_div_u64", "_rem_s64", "_rem_u64"}, "64-bit integer division", 25,
+		[]string{"_div_s64", "_div_u64", "_rem_s64", "_rem_u64"}, regexp.MustCompile(`^(div|rem)\.[su]64`), "64-bit integer division", 40,
 		"has no integer divider: each is a subroutine of some 70 instructions, or about 20 where a test finds that both operands fit in 32 bits",
 		"Use 32-bit indexes where they fit, or carry the quotient and remainder from one iteration to the next, or nest two loops.",
 	},
 	{
-		[]string{"_div_rn_noftz_f32", "_div_rn_ftz_f32", "_div_rn_f32", "_div_rz_f32", "_div_ru_f32", "_div_rd_f32"}, "full-precision float division", 10,
+		[]string{"_div_rn_noftz_f32", "_div_rn_ftz_f32", "_div_rn_f32", "_div_rz_f32", "_div_ru_f32", "_div_rd_f32"},
+		regexp.MustCompile(`^div\.r[nzmp].*f32`), "full-precision float division", 10,
 		"builds each from a reciprocal, about five more operations and a branch to a slow path",
 		reciprocalFix + "Otherwise try __fdividef or -prec-div=false. Each can change the last bits.",
 	},
 	{
-		[]string{"_div_rn_f64", "_div_f64", "_div_rz_f64", "_div_ru_f64", "_div_rd_f64"}, "double-precision division", 16,
+		[]string{"_div_rn_f64", "_div_f64", "_div_rz_f64", "_div_ru_f64", "_div_rd_f64"}, regexp.MustCompile(`^div\..*f64`), "double-precision division", 16,
 		"builds each from a reciprocal, about eight dependent FP64 operations and a branch to a slow path",
 		reciprocalFix + "That can change the last bit.",
 	},
 	{
-		[]string{"_rcp_rn_f32", "_rcp_rn_ftz_f32"}, "full-precision float reciprocal", 8,
+		[]string{"_rcp_rn_f32", "_rcp_rn_ftz_f32"}, regexp.MustCompile(`^rcp\.r[nzmp].*f32`), "full-precision float reciprocal", 8,
 		"builds each from an approximation, a correction and a branch to a slow path",
 		"Try __fdividef(1, x) or -prec-div=false, which can change the last bits.",
+	},
+	{
+		[]string{"_dblrcp_rn"}, regexp.MustCompile(`^rcp\.r[nzmp].*f64`), "double-precision reciprocal", 12,
+		"builds each from an approximation, about five dependent FP64 operations and a branch to a slow path",
+		"Take it before the loop if its operand does not change, or use float where that is precise enough.",
 	},
 }
 
@@ -60,8 +71,6 @@ func (d *division) calledBy(call *flow.Call) bool {
 }
 
 func checkDivisions(p *Pass) {
-	// Below this share of a loop's instructions, removing its divisions would hardly show.
-	const seriousShare = 0.15
 	g := p.Graph
 	if len(p.Function.Calls) == 0 || flow.IsCompilerHelper(p.Function.Symbol) {
 		return
@@ -82,8 +91,8 @@ func checkDivisions(p *Pass) {
 		share := p.Share(inside, kind.cost)
 		p.Report(model.Finding{
 			Severity: severityIf(share >= seriousShare), Magnitude: float64(len(inside)), Impact: share,
-			Message: fmt.Sprintf("A loop of %s has %s. %s %s.",
-				text.Count(loop.Instructions, "instruction"), text.Count(len(inside), kind.noun), p.Limits.SM, kind.lowered),
+			Message: fmt.Sprintf("A loop of %s has %s. %s %s.%s",
+				text.Count(loop.Instructions, "instruction"), text.Count(len(inside), kind.noun), p.Limits.SM, kind.lowered, p.memoryCaveat(loop)),
 			Fix: kind.fix,
 		}, inside...)
 	}
@@ -95,4 +104,23 @@ func usualPathBefore(g *flow.Graph, call int) int {
 		return g.Structure().Blocks[block.Dominator].End - 1
 	}
 	return call
+}
+
+func checkDivisionsPTX(p *Pass) {
+	body := p.Function.Body
+	for d := range divisions {
+		kind := &divisions[d]
+		found := repeatedPTX(body, findPTX(body, func(in *ptx.Instruction) bool {
+			op := in.Op()
+			// The compiler turns an integer division by a constant into a multiplication.
+			return (op == "div" || op == "rem" || op == "rcp") && kind.ptx.MatchString(in.Name) && len(in.Operands) > 1 &&
+				(strings.Contains(in.Name, ".f") || strings.HasPrefix(in.Operands[len(in.Operands)-1], "%"))
+		}))
+		if len(found) > 0 {
+			p.Report(model.Finding{
+				Severity: model.Note, Magnitude: float64(len(found)), Fix: kind.fix,
+				Message: fmt.Sprintf("The PTX has %s in loops. The GPU %s.", text.Count(len(found), kind.noun), kind.lowered),
+			}, found...)
+		}
+	}
 }

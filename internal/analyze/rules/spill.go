@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/warpvet/warpvet/internal/model"
-	"github.com/warpvet/warpvet/internal/sass"
 	"github.com/warpvet/warpvet/internal/text"
 )
 
@@ -16,38 +15,16 @@ var spill = &Rule{
 }
 
 func checkSpills(p *Pass) {
-	// A spill costs about as much as this many arithmetic instructions, which issue four times as fast.
-	const (
-		cost         = 4
-		seriousShare = 0.08
-	)
-	g := p.Graph
-	if !g.Traits.Has(sass.Local) {
-		return
-	}
-	var hot []int
-	for _, index := range findSpills(g) {
-		if g.BlockOf(index).Hot() {
-			hot = append(hot, index)
-		}
-	}
+	hot := p.localMemory().spills
 	if len(hot) == 0 {
 		return
 	}
-	share, where := p.Share(hot, cost), "Outside loops, the code has"
-	if loop, inside := p.WorstLoop(hot); loop != nil {
-		hot, where = inside, fmt.Sprintf("A loop of %s has", text.Count(loop.Instructions, "instruction"))
-	}
-	loads := 0
-	for _, index := range hot {
-		if g.Code[index].Is(sass.Load) {
-			loads++
-		}
-	}
+	share := p.Share(hot, memoryCost)
+	_, hot, where := p.hottest(hot)
 	cause, fix := explainRegisterLimit(p)
 	p.Report(model.Finding{
-		Severity: severityIf(share >= seriousShare), Magnitude: float64(len(hot)), Impact: share,
-		Message: fmt.Sprintf("%s %s and %s: %s.", where, text.Count(loads, "spill load"), text.Count(len(hot)-loads, "spill store"), cause),
+		Severity: severityIf(share >= seriousLocalShare), Magnitude: float64(len(hot)), Impact: share,
+		Message: fmt.Sprintf("%s %s: %s.%s", where, p.loadsAndStores(hot, "spill"), cause, nextCap(p)),
 		Fix:     fix,
 	}, hot...)
 }
@@ -59,6 +36,11 @@ func explainRegisterLimit(p *Pass) (cause, fix string) {
 	switch {
 	case f.Registers >= p.Limits.RegistersPerThread-2:
 		return fmt.Sprintf("the code needs more than the %d registers that %s gives a thread", p.Limits.RegistersPerThread, p.Limits.SM), keepFewer
+	case f.RegisterCap == 0 && f.MaxThreads > 0 && p.Limits.LargestBlock(f.Registers+registerGranule) < f.MaxThreads:
+		return fmt.Sprintf("a launch bound of %d threads leaves no more than %d registers for each", f.MaxThreads, f.Registers),
+			"Ask for fewer threads in __launch_bounds__. " + keepFewer
+	case f.RegisterCap == 0 && !f.Kernel:
+		return fmt.Sprintf("this called function stays at %d registers", f.Registers), "Inline it. " + keepFewer
 	case f.RegisterCap == 0:
 		return fmt.Sprintf("the compiler chose to stay at %d registers, with no cap set", f.Registers),
 			"Give __launch_bounds__ the block size and a minimum of 1 block, which lets the compiler use more registers."
@@ -67,4 +49,28 @@ func explainRegisterLimit(p *Pass) (cause, fix string) {
 			"Ask for fewer resident blocks or fewer threads in __launch_bounds__. " + keepFewer
 	}
 	return fmt.Sprintf("registers are capped at %d by -maxrregcount or __maxnreg__", f.RegisterCap), "Raise or drop the cap. " + keepFewer
+}
+
+// registerGranule is the step in which a thread's registers are handed out.
+const registerGranule = 8
+
+// nextCap is a sentence on what the next step of registers would leave resident, or empty if there is none.
+func nextCap(p *Pass) string {
+	const usualBlock = 128
+	now := p.Launch.Needs
+	if now.Threads == 0 {
+		now.Threads = usualBlock
+	}
+	next := now
+	next.Registers = p.Limits.RegisterHeadroom(now) + 1
+	next.Registers = p.Limits.RegisterHeadroom(next)
+	before, after := p.Limits.Occupancy(now), p.Limits.Occupancy(next)
+	if !p.Function.Kernel || after.Blocks == 0 {
+		return ""
+	}
+	if free := p.Limits.RegisterHeadroom(now); free >= now.Registers+registerGranule {
+		return fmt.Sprintf(" With blocks of %d threads, up to %d registers would cost no occupancy.", now.Threads, free)
+	}
+	return fmt.Sprintf(" The next cap, %d registers, would keep %s of %d threads resident (%d of %d warps) in place of %d.",
+		next.Registers, text.Count(after.Blocks, "block"), now.Threads, after.Warps, p.Limits.WarpsPerSM, before.Blocks)
 }

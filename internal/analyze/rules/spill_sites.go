@@ -26,7 +26,7 @@ func findSpills(g *flow.Graph) []int {
 	}
 	var spills []int
 	for _, offset := range g.Function.Spills {
-		if index := g.IndexAt(offset); index < len(g.Code) && g.Code[index].Is(sass.Local) {
+		if index := g.IndexAt(offset); index < len(g.Code) && g.Code[index].Is(sass.Local) && !isCalleeSave(g, index) {
 			spills = append(spills, index)
 		}
 	}
@@ -40,7 +40,7 @@ func findSpills(g *flow.Graph) []int {
 // if the registers are used up: the end of the last array cannot be seen.
 func inferSpills(g *flow.Graph) []int {
 	var spills []int
-	for r, routine := range g.Structure().Routines {
+	for _, routine := range g.Structure().Routines {
 		stored, loaded := map[int64]bool{}, map[int64]bool{}
 		var direct []int
 		addressTaken := int64(-1)
@@ -59,17 +59,21 @@ func inferSpills(g *flow.Graph) []int {
 		if addressTaken >= 0 && !registersUsedUp(g) {
 			continue
 		}
-		isCalled := r > 0 || !g.Function.Kernel
 		for _, i := range direct {
 			slot, _ := frameSlot(&g.Code[i])
-			// A called function saves and restores its caller's registers outside its loops.
-			mayBeSave := isCalled && g.BlockOf(i).Loop == nil
-			if stored[slot] && loaded[slot] && slot > addressTaken && !mayBeSave {
+			if stored[slot] && loaded[slot] && slot > addressTaken && !isCalleeSave(g, i) {
 				spills = append(spills, i)
 			}
 		}
 	}
 	return spills
+}
+
+// isCalleeSave reports whether an access to the frame may keep a caller's register: a called
+// function saves and restores those outside its loops.
+func isCalleeSave(g *flow.Graph, index int) bool {
+	block := g.BlockOf(index)
+	return block.Loop == nil && (block.Routine.Start > 0 || !g.Function.Kernel)
 }
 
 // frameSlot is the offset of a local access at a fixed place in the frame.
@@ -83,8 +87,7 @@ func frameSlot(in *sass.Instruction) (int64, bool) {
 
 // addedOffset is the constant that an addition puts on the stack pointer.
 func addedOffset(in *sass.Instruction) int64 {
-	isAddition := in.Op == "IADD" || in.Op == "IADD3" || in.Op == "IADD32I" || in.Op == "VIADD"
-	if o := in.Find(sass.Integer); o != nil && isAddition {
+	if o := in.Find(sass.Integer); o != nil && isAddition(in) {
 		return max(in.Value(o), 0)
 	}
 	return 0

@@ -154,27 +154,37 @@ func (s *step) sources() (values [4]value, count int) {
 	return values, count
 }
 
-// isUniform reports whether every lane must get the same result.
-func (s *step) isUniform() bool {
+// survey reports whether every lane must get the same result, and whether all the low words that the instruction reads are known.
+func (s *step) survey() (isUniform, isKnown bool) {
 	in := s.in
-	switch {
-	case in.Is(sass.Uniform) || in.Op == "S2UR" || in.Op == "R2UR" || in.Op == "VOTE":
-		return true
-	case in.Is(sass.Atomic|sass.Local|sass.Generic|sass.Texture|sass.Matrix|sass.Collective|sass.Synchronise) || len(in.Operands) == 0:
-		return false
-	case in.Op == "LDSM" || in.Op == "LDTM" || in.Op == "FSWZADD" || in.Find(sass.Name) != nil:
-		return false
+	if in.Is(sass.Uniform) || in.Op == "S2UR" || in.Op == "R2UR" || in.Op == "VOTE" {
+		return true, true
+	} else if in.Is(sass.Atomic | sass.Local | sass.Generic | sass.Texture | sass.Matrix | sass.Collective | sass.Synchronise) {
+		return false, false
 	}
+	isUniform = true
 	for i := range in.Accesses {
 		access := &in.Accesses[i]
-		first, ok := in.First(access)
-		for n := first; ok && !access.Written && n < first+int(access.Width); n++ {
-			if access.File == sass.Register && !s.register(access.File, n).isUniform() || access.File == sass.Predicate && s.predicate(n, false).splits {
-				return false
+		if access.Written {
+			continue
+		}
+		switch first, ok := in.First(access); {
+		case !ok:
+		case access.File == sass.Predicate:
+			isUniform = isUniform && !s.predicate(first, false).splits
+		case access.File == sass.Register:
+			v := s.register(sass.Register, first)
+			if !v.known() {
+				return false, false
+			}
+			isUniform = isUniform && v.isUniform()
+			for n := first + 1; n < first+int(access.Width); n++ {
+				isUniform = isUniform && s.register(sass.Register, n).isUniform()
 			}
 		}
 	}
-	return !s.hasCarryFlag || !strings.Contains(in.Modifiers, ".X") || !s.predicates[carry].splits
+	return isUniform && in.Op != "LDSM" && in.Op != "LDTM" && in.Op != "FSWZADD" && in.Find(sass.Name) == nil &&
+		!(s.hasCarryFlag && s.predicates[carry].splits && strings.Contains(in.Modifiers, ".X")), true
 }
 
 // outcome is what an instruction leaves in its first two registers and first predicate, where that is modelled.
@@ -194,11 +204,14 @@ func (s *step) execute() {
 		return
 	}
 	var result outcome
-	if !in.Is(sass.Load|sass.Atomic|sass.FP32|sass.FP64|sass.Matrix|sass.Transcendental) && len(in.Operands) > 1 {
+	isUniform, isKnown := s.survey()
+	// These two can have a result though a source is not known.
+	isKnown = isKnown || in.Op == "XMAD" || in.Op == "ISETP"
+	if isKnown && !in.Is(sass.Load|sass.FP32|sass.FP64|sass.Transcendental|sass.Conversion) && len(in.Operands) > 1 {
 		result = s.evaluate()
 	}
 	other, otherTest := value{}, anyCondition
-	if s.isUniform() {
+	if isUniform {
 		other, otherTest = uniform, sameInAll
 	}
 	if s.hasCarryFlag && strings.Contains(in.Operands[0].Suffix, ".CC") {
@@ -213,10 +226,11 @@ func (s *step) execute() {
 	}
 	for i := range in.Accesses {
 		access := &in.Accesses[i]
-		first, ok := in.First(access)
-		switch isTest := access.File == sass.Predicate || access.File == sass.UniformPredicate; {
-		case !access.Written:
-		case isTest:
+		if !access.Written {
+			break
+		}
+		switch first, ok := in.First(access); {
+		case access.File == sass.Predicate || access.File == sass.UniformPredicate:
 			if !result.tested {
 				result.test = otherTest
 			}

@@ -27,8 +27,11 @@ type Analysis struct {
 	// hasCarryFlag is true of sm_5x and sm_6x.
 	hasCarryFlag bool
 
-	blocks []blockState
-	state  registers
+	// slab holds the words of state, and of the state after each block.
+	slab         []value
+	blocks       []blockState
+	state        registers
+	calleeWrites map[*flow.Routine]*writeSet
 	// sites are the accesses whose address is known, in the order of the code.
 	sites []site
 }
@@ -39,7 +42,7 @@ type site struct {
 	lanes   uint32
 }
 
-var pool = sync.Pool{New: func() any { return new(Analysis) }}
+var pool = sync.Pool{New: func() any { return &Analysis{calleeWrites: map[*flow.Routine]*writeSet{}} }}
 
 // BlockShape is the shape to analyse a launch with, or the zero shape if it is not known.
 // A launch bound is taken as one-dimensional only if the kernel reads no other thread index.
@@ -80,8 +83,7 @@ func Analyse(g *flow.Graph, block model.Block, warp int) *Analysis {
 	for i, below := range [3]int{1, block.X, block.X * block.Y} {
 		a.threadIndex[i] = a.each(exactly, func(lane int) uint32 { return uint32((first+lane)/below) % a.sides[i] })
 	}
-	a.state.words = slices.Grow(a.state.words[:0], words)[:words]
-	if !a.solve(crowd{lanes: allLanes >> max(0, first+arch.WarpSize-block.Threads())}) {
+	if !a.solve(crowd{lanes: allLanes >> max(0, first+arch.WarpSize-block.Threads())}, words) {
 		a.sites = a.sites[:0]
 	}
 	slices.SortFunc(a.sites, func(a, b site) int { return a.index - b.index })

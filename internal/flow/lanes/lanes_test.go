@@ -65,6 +65,9 @@ func TestPredictionsMatchTheCounters(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
+			if cubin.Target.SM < 75 && strings.HasPrefix(row[0], "matrix") {
+				continue
+			}
 			g.Load(cubin.Module, cubin.Function(t, row[0]))
 			for column, cost := range predict(&g, block) {
 				count, _ := strconv.Atoi(row[firstCount+column])

@@ -27,41 +27,60 @@ type blockState struct {
 	leavesApart bool
 	after       registers
 	// assumed is the state at the top of a loop that the last pass worked from.
-	assumed registers
+	assumed   registers
+	writes    writeSet
+	hasWrites bool
 }
 
-// solve runs through the kernel until the state at the top of each loop covers every
-// iteration. The active lanes are those of a loop's first iteration.
-func (a *Analysis) solve(resident crowd) bool {
+// solve runs through the kernel, and round each outermost loop until the state at the top of
+// every loop in it covers all iterations. The active lanes are those of a loop's first iteration.
+func (a *Analysis) solve(resident crowd, words int) bool {
 	const mostPasses = 12
 	s := a.graph.Structure()
 	a.blocks = slices.Grow(a.blocks[:0], len(s.Blocks))[:len(s.Blocks)]
+	a.slab = slices.Grow(a.slab[:0], (len(a.blocks)+1)*words)
+	part := func(i int) []value { return a.slab[i*words : (i+1)*words : (i+1)*words] }
+	a.state = registers{words: part(len(a.blocks))}
 	for b := range a.blocks {
-		a.blocks[b].visited, a.blocks[b].assumed.words = false, a.blocks[b].assumed.words[:0]
+		a.blocks[b].visited, a.blocks[b].hasWrites, a.blocks[b].after.words = false, false, part(b)
 	}
-	for range mostPasses {
-		a.sites = a.sites[:0]
-		for position, b := range s.Order {
-			block, state := &s.Blocks[b], &a.blocks[b]
-			if block.Routine != &s.Routines[0] {
-				break
-			}
-			if state.position = position + 1; block.IsEntry() {
-				a.state.forgetAll()
-				state.entry = passage{active: resident, share: 1}
-			} else {
-				a.join(b)
-			}
-			if block.Loop != nil && block.Loop.Header == b {
-				a.widen(b)
-			}
-			a.run(block, state)
-		}
-		if a.isStable() {
+	for position, b := range s.Order {
+		a.blocks[b].position = position + 1
+	}
+	clear(a.calleeWrites)
+	for _, b := range s.Order {
+		block := &s.Blocks[b]
+		switch {
+		case block.Routine != &s.Routines[0]:
 			return true
+		case block.Loop == nil:
+			a.visit(b, resident)
+		case !a.blocks[b].visited:
+			for pass, sites, stable := 0, len(a.sites), false; !stable; pass, stable = pass+1, a.isStable(block.Loop) {
+				if a.sites = a.sites[:sites]; pass == mostPasses {
+					return false
+				}
+				for _, member := range block.Loop.Blocks {
+					a.visit(member, resident)
+				}
+			}
 		}
 	}
-	return false
+	return true
+}
+
+func (a *Analysis) visit(b int32, resident crowd) {
+	block, state := &a.graph.Structure().Blocks[b], &a.blocks[b]
+	if block.IsEntry() {
+		a.state.forgetAll()
+		state.entry = passage{active: resident, share: 1}
+	} else {
+		a.join(b)
+	}
+	if block.Loop != nil && block.Loop.Header == b {
+		a.widen(b)
+	}
+	a.run(block, state)
 }
 
 func (a *Analysis) exit(from, to int32) passage {
@@ -82,7 +101,7 @@ func (a *Analysis) join(b int32) {
 		}
 	}
 	dominator := &a.blocks[block.Dominator]
-	diverged, first := entry.split >= dominator.position, true
+	diverged, ways := entry.split >= dominator.position, 0
 	if entry.share == dominator.entry.share && entry.share > 0 && len(block.Predecessors) > 1 && entry.active.lanes == dominator.entry.active.lanes {
 		entry = dominator.entry
 	}
@@ -97,35 +116,24 @@ func (a *Analysis) join(b int32) {
 				return
 			}
 		case a.exit(p, b).active.lanes == 0:
-		case first:
+		case ways == 0:
+			ways++
 			a.state.copyFrom(&a.blocks[p].after)
-			first = false
 		default:
+			ways++
 			a.state.merge(&a.blocks[p].after, diverged)
 		}
 	}
-	if first {
+	if ways == 0 {
 		a.state.forgetAll()
 	}
-	if diverged && len(block.Predecessors) > 1 {
-		a.forgetWritesBetween(b)
+	if diverged && ways > 1 {
+		// Two values that look alike may differ in the part that is not known.
+		a.forget(a.writesOf(s.Order[dominator.position:a.blocks[b].position-1]), true)
 	}
 	for _, p := range block.Predecessors {
-		for loop := s.Blocks[p].Loop; loop != nil && a.blocks[p].leavesApart && !loop.Contains(block); loop = loop.Parent {
-			for _, member := range loop.Blocks {
-				a.forgetWrites(s.Blocks[member].Start, s.Blocks[member].End, false)
-			}
-		}
-	}
-}
-
-// forgetWritesBetween drops what lanes that parted wrote on their own ways to a join:
-// two values that look alike may differ in the part that is not known.
-func (a *Analysis) forgetWritesBetween(join int32) {
-	s := a.graph.Structure()
-	for _, b := range s.Order[a.blocks[s.Blocks[join].Dominator].position : a.blocks[join].position-1] {
-		if a.blocks[b].entry.active.lanes != 0 {
-			a.forgetWrites(s.Blocks[b].Start, s.Blocks[b].End, true)
+		for loop := s.Blocks[p].Loop; loop != nil && !loop.Contains(block) && a.blocks[p].leavesApart; loop = loop.Parent {
+			a.forget(a.writesOf(loop.Blocks), false)
 		}
 	}
 }
@@ -148,27 +156,6 @@ func (r *registers) merge(other *registers, diverged bool) {
 	}
 }
 
-// forgetWrites drops what a run of instructions writes.
-func (a *Analysis) forgetWrites(start, end int, keepExact bool) {
-	for i := start; i < end; i++ {
-		in := &a.graph.Code[i]
-		for j := range in.Accesses {
-			access := &in.Accesses[j]
-			if !access.Written {
-				continue
-			}
-			first, ok := in.First(access)
-			for n := first; ok && n < first+int(access.Width); n++ {
-				if slot := a.state.slot(access.File, n); slot >= 0 && (!keepExact || !a.state.words[slot].isExact()) {
-					a.state.words[slot] = value{}
-				} else if slot < 0 && n < sass.PT {
-					a.state.setPredicate(predicateSlot(n, access.File == sass.UniformPredicate), anyCondition)
-				}
-			}
-		}
-	}
-}
-
 // widen makes the state at the top of a loop cover what earlier passes brought round.
 func (a *Analysis) widen(header int32) {
 	state := &a.blocks[header]
@@ -179,11 +166,11 @@ func (a *Analysis) widen(header int32) {
 }
 
 // isStable brings each loop's last state round to its top, and reports whether that changed nothing.
-func (a *Analysis) isStable() bool {
+func (a *Analysis) isStable(outermost *flow.Loop) bool {
 	s, stable := a.graph.Structure(), true
 	for _, loop := range s.Loops {
 		header, latches := &a.blocks[loop.Header], 0
-		if !header.visited {
+		if !outermost.Contains(&s.Blocks[loop.Header]) {
 			continue
 		}
 		a.state.copyFrom(&header.assumed)
@@ -204,39 +191,34 @@ func (a *Analysis) isStable() bool {
 
 func (a *Analysis) run(block *flow.Block, state *blockState) {
 	code := a.graph.Code
-	for i := block.Start; i < block.End && state.entry.active.lanes != 0; i++ {
+	state.exits, state.leavesApart, state.visited = [2]passage{}, false, true
+	var call *flow.Call
+	if last := &code[block.End-1]; last.Is(sass.Transfer) && last.Op != "BRA" {
+		call = a.callAt(block.End - 1)
+	}
+	if state.entry.active.lanes == 0 || block.Cold && call != nil && call.Symbol == "__assertfail" {
+		return
+	}
+	// No access is judged where the data picks the lanes, so it is enough to forget what is written there.
+	skipped := state.entry.active.sparse || block.Cold
+	if skipped {
+		a.forget(a.writesOfBlock(block, state), false)
+	}
+	for i := block.Start; i < block.End && !skipped; i++ {
 		step := a.begin(&a.state, &code[i])
 		if step.in.Is(sass.Global | sass.Shared) {
 			step.record(i, state.entry.active)
 		}
 		step.execute()
 	}
-	state.exits, state.leavesApart = [2]passage{state.entry, state.entry}, false
-	if last := block.End - 1; code[last].Is(sass.Transfer) && !a.call(last) {
+	state.exits = [2]passage{state.entry, state.entry}
+	if call != nil {
+		a.forgetCall(call)
+	} else if code[block.End-1].Is(sass.Transfer) {
 		a.branch(block, state)
 	}
-	state.after.copyFrom(&a.state)
-	state.visited = true
-}
-
-// call forgets what a callee may write, and reports whether the instruction is a call.
-func (a *Analysis) call(index int) bool {
-	calls := a.graph.Structure().Calls
-	from := func(index int) int {
-		at, _ := slices.BinarySearchFunc(calls, index, func(c flow.Call, index int) int { return c.At - index })
-		return at
-	}
-	at := from(index)
-	if at == len(calls) || calls[at].At != index {
-		return false
-	}
-	callee := calls[at].Routine
-	if callee == nil || from(callee.Start) != from(callee.End) || a.graph.Undecoded > 0 {
-		a.state.forgetAll()
-	} else {
-		a.forgetWrites(callee.Start, callee.End, false)
-	}
-	return true
+	// The next block fills the working state afresh, so it can have this one's old memory.
+	state.after, a.state = a.state, registers{words: state.after.words}
 }
 
 // branch shares the lanes out among a block's successors.

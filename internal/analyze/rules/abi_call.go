@@ -1,0 +1,83 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/warpvet/warpvet/internal/flow"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/names"
+	"github.com/warpvet/warpvet/internal/sass"
+	"github.com/warpvet/warpvet/internal/text"
+)
+
+var abiCall = &Rule{
+	Name:    "abi-call",
+	Summary: "A call in a loop that follows the full calling convention",
+	Unit:    "calls per iteration",
+	Code:    checkABICalls,
+}
+
+// isOwnCall reports whether normal operation makes a call, and the programmer wrote it for its result.
+func isOwnCall(call *flow.Call) bool {
+	return !call.Cold && !flow.IsCompilerHelper(call.Symbol) && !isDebugCall(call.Symbol)
+}
+
+// isIndirect reports whether a call goes through a pointer that the program chose.
+// The address of a function of the driver's also comes in a register, from constant bank 4.
+func (p *Pass) isIndirect(call *flow.Call) bool {
+	const importBank = 4
+	in := &p.Graph.Code[call.At]
+	pointer := in.Find(sass.Register)
+	if pointer == nil {
+		pointer = in.Find(sass.UniformRegister)
+	}
+	if call.Symbol != "" || pointer == nil {
+		return false
+	}
+	_, from := p.producerOf(call.At, pointer)
+	if from == nil {
+		return !slices.ContainsFunc(p.Function.Calls, isDebugCall)
+	}
+	constant := from.Find(sass.Constant)
+	return constant == nil || from.Address(constant).Bank != importBank
+}
+
+func checkABICalls(p *Pass) {
+	// cost is about what the call, the return, the moves of arguments and the lost overlap come to.
+	const cost = 16
+	if len(p.Function.Calls) == 0 && !p.Module.Unlinked && !p.Function.StackUnknown && p.Function.Kernel {
+		return
+	}
+	s := p.Graph.Structure()
+	var sites []int
+	callees := map[int]string{}
+	for c := range s.Calls {
+		call := &s.Calls[c]
+		switch {
+		case call.Routine != nil || !isOwnCall(call):
+		case call.Symbol != "":
+			sites, callees[call.At] = append(sites, call.At), "to "+names.Template(call.Symbol)
+		case p.isIndirect(call):
+			sites, callees[call.At] = append(sites, call.At), "through a pointer"
+		}
+	}
+	loop, inside, where := p.hottest(sites)
+	if loop == nil {
+		return
+	}
+	which, fix := callees[inside[0]], "Put the function's body in a header, build without -rdc=true, or link with -dlto so that it can be inlined."
+	if which == "through a pointer" {
+		fix = "Choose the callee with a template parameter or a switch, outside the loop if possible."
+	}
+	if slices.ContainsFunc(inside, func(at int) bool { return callees[at] != which }) {
+		which = "(the first " + which + ")"
+	}
+	share := p.Share(inside, cost)
+	p.Report(model.Finding{
+		Severity: severityIf(share >= seriousShare), Magnitude: float64(len(inside)), Impact: share,
+		Message: fmt.Sprintf("%s %s %s under the full calling convention. Values that live across a call need registers that the callee keeps, "+
+			"which tends to raise the register count, and no work overlaps it.", where, text.Count(len(inside), "call"), which),
+		Fix: fix,
+	}, inside...)
+}

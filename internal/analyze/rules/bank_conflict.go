@@ -1,0 +1,35 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/warpvet/warpvet/internal/model"
+)
+
+var bankConflict = &Rule{
+	Name:    "bank-conflict",
+	Summary: "A shared access whose lanes need different words of one bank",
+	Unit:    "ways: wavefronts per request, over those of an access with no conflict",
+	Code:    checkBanks,
+}
+
+func checkBanks(p *Pass) {
+	const seriousWays = 4
+	found := p.wastefulAccesses(true)
+	if len(found) == 0 {
+		return
+	}
+	worst := &found[0]
+	indexes, waste := totalWaste(found)
+	share, ways := p.shareOfWeight(waste*memoryCost), worst.cost.Least/worst.cost.Ideal
+	fix := "Lay the data out so that neighbouring lanes use neighbouring words, or XOR the column index with the row."
+	if row, padding, cures := worst.Padding(); cures {
+		fix = fmt.Sprintf("Pad every %d bytes with %d more, which clears this access's conflict; or XOR the column index with the row.", row, padding)
+	}
+	p.Report(model.Finding{
+		Severity:  severityIf(share >= 2*seriousShare && (ways >= seriousWays || p.Graph.EnclosingLoop(worst.index) != nil)),
+		Magnitude: float64(ways), Impact: share, Fix: fix,
+		Message: fmt.Sprintf("%s has a %d-way bank conflict: shared memory takes %d passes per request, where %d would do.%s",
+			p.describe(worst), ways, worst.cost.Least, worst.cost.Ideal, others(len(found))),
+	}, indexes...)
+}

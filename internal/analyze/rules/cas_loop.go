@@ -1,0 +1,85 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/warpvet/warpvet/internal/flow"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/sass"
+	"github.com/warpvet/warpvet/internal/text"
+)
+
+var casLoop = &Rule{
+	Name:    "cas-loop",
+	Summary: "An atomic operation done as a compare-and-swap retry loop",
+	Unit:    "retry loops",
+	Code:    checkRetryLoops,
+}
+
+func checkRetryLoops(p *Pass) {
+	g := p.Graph
+	var shared, others []int
+	for _, index := range p.hot(sass.Atomic) {
+		in, loop := &g.Code[index], g.BlockOf(index).Loop
+		switch {
+		case loop == nil || !in.Has("CAST") && (!in.Has("CAS") || !p.retries(index, loop)):
+		case in.Is(sass.Shared):
+			shared = append(shared, index)
+		case !in.Has("CAST"):
+			// With CAST, it is the compiler's way out for a generic address that turns out to be shared.
+			others = append(others, index)
+		}
+	}
+	report := func(sites []int, space, fix string) {
+		if len(sites) == 0 {
+			return
+		}
+		// The retry loop itself is one level of depth.
+		at := slices.IndexFunc(sites, func(index int) bool { return g.BlockOf(index).Depth() > 1 })
+		share, where := p.Share(sites, memoryCost*memoryCost), ""
+		if at >= 0 {
+			sites[0], sites[at], where = sites[at], sites[0], ", inside another loop"
+		}
+		p.Report(model.Finding{
+			Severity: severityIf(at >= 0 && share >= seriousShare), Magnitude: float64(len(sites)), Impact: share, Fix: fix,
+			Message: fmt.Sprintf("The code has %s of a %d-bit compare-and-swap%s%s. Of the lanes that meet at one address, one succeeds in each round and the others go round again.",
+				text.Count(len(sites), "retry loop"), 8*g.Code[sites[0]].AccessBytes(), space, where),
+		}, sites...)
+	}
+	report(shared, " on shared memory", "Shared memory has native atomics for 32-bit integers only: use those, or combine the lanes' values with shuffles first. It costs little if lanes rarely meet.")
+	report(others, "", "Use a native atomic where one exists (atomicMax on the bits orders floats that are not negative), or combine the values of a warp or block first.")
+}
+
+// retries tells a retry, which expects what it last saw at one address, from a lock or a search of a table.
+func (p *Pass) retries(index int, loop *flow.Loop) bool {
+	const longest = 256
+	code := p.Graph.Code
+	swap := &code[index]
+	operands := sources(swap, nil)
+	result := swap.Find(sass.Register)
+	if loop.Instructions > longest || len(operands) < 2 || operands[0].Kind != sass.Memory || result == nil || !result.Written {
+		return false
+	}
+	base, expected := int(swap.Address(operands[0]).Base), int(swap.Value(operands[1]))
+	writers := func(register int) []int {
+		return p.inLoop(loop, func(in *sass.Instruction) bool { return in.Writes(sass.Register, register) })
+	}
+	// follows reports whether the loop makes a register from what an instruction of some kind gives.
+	var follows func(register, depth int, isSource func(int) bool) bool
+	follows = func(register, depth int, isSource func(int) bool) bool {
+		return slices.ContainsFunc(writers(register), func(at int) bool {
+			return isSource(at) || depth > 0 && !code[at].Is(sass.Load) && slices.ContainsFunc(sources(&code[at], nil), func(o *sass.Operand) bool {
+				return o.Kind == sass.Register && follows(int(code[at].Value(o)), depth-1, isSource)
+			})
+		})
+	}
+	const depth = 2
+	moves := follows(base, depth, func(at int) bool {
+		first := &code[at].Operands[0]
+		return code[at].Is(sass.Load|sass.Atomic) || p.isCarried(p.useOf(at, first), p.writer(p.useOf(at, first))) && code[at].Reads(first.Kind, int(code[at].Value(first)))
+	})
+	return !moves && follows(expected, depth, func(at int) bool {
+		return at == index || code[at].Is(sass.Load) && code[at].Reads(sass.Register, base)
+	})
+}

@@ -1,0 +1,214 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/warpvet/warpvet/internal/flow"
+	"github.com/warpvet/warpvet/internal/sass"
+)
+
+// An origin is where a register's value comes from. Of two that are combined, the later in this list wins.
+type origin uint8
+
+const (
+	computed origin = iota
+	literal
+	// libraryTable is the address of the coefficients of a maths function.
+	libraryTable
+	input
+)
+
+// A chain is FP64 instructions that hand values to one another.
+type chain struct {
+	// parent leads to the chain that this one was joined to; 0 if none.
+	parent int
+	facts  chainFacts
+}
+
+type chainFacts uint8
+
+const (
+	fromFloat chainFacts = 1 << iota
+	toFloat
+	// toDecision is a comparison or a conversion to an integer.
+	toDecision
+	// promotes is set by a double literal or a function: a sum that is only kept in double is meant.
+	promotes
+	// meant is set where a double is loaded, stored or handed on.
+	meant
+)
+
+// A tracer follows doubles through the hot code in order, as if it had no branches.
+type tracer struct {
+	g *flow.Graph
+	// chains has a blank first entry, so that 0 is no chain.
+	chains []chain
+	// held is by register: the general ones, then the uniform ones.
+	held    [2 * (sass.RZ + 1)]holding
+	members [][2]int
+	budget  int
+}
+
+type holding struct {
+	origin origin
+	chain  int
+}
+
+// findStrayDoubles lists the FP64 instructions whose results end as floats and owe nothing to a double in memory.
+func findStrayDoubles(g *flow.Graph) (stray []int) {
+	t := tracer{g: g, chains: make([]chain, 1), budget: 4 * len(g.Code)}
+	for i := range t.held {
+		t.held[i].origin = input
+	}
+	t.trace(&g.Structure().Routines[0], 0)
+	for _, member := range t.members {
+		facts := t.chains[t.root(member[1])].facts
+		if facts&(meant|promotes) == promotes && (facts&toFloat != 0 || facts&(fromFloat|toDecision) == fromFloat|toDecision) {
+			stray = append(stray, member[0])
+		}
+	}
+	slices.Sort(stray)
+	return slices.Compact(stray)
+}
+
+func (t *tracer) trace(routine *flow.Routine, depth int) {
+	const deepest = 3
+	s := t.g.Structure()
+	for _, b := range s.Order {
+		block := &s.Blocks[b]
+		if block.Routine != routine || block.Cold {
+			continue
+		}
+		for i := block.Start; i < block.End; i++ {
+			t.step(i)
+		}
+		t.budget -= block.Len()
+		at, isCall := slices.BinarySearchFunc(s.Calls, block.End-1, func(call flow.Call, at int) int { return call.At - at })
+		switch {
+		case !isCall || s.Calls[at].Cold:
+		case s.Calls[at].Routine != nil && depth < deepest && t.budget > 0:
+			t.trace(s.Calls[at].Routine, depth+1)
+		default:
+			t.escape()
+		}
+	}
+}
+
+// escape gives up on the registers in which a call passes and returns values.
+func (t *tracer) escape() {
+	const firstArgument, firstKept = 4, 16
+	for i := firstArgument; i < firstKept; i++ {
+		t.chains[t.root(t.held[i].chain)].facts |= meant
+		t.held[i] = holding{origin: input}
+	}
+}
+
+func (t *tracer) root(c int) int {
+	for t.chains[c].parent != 0 {
+		if above := t.chains[t.chains[c].parent].parent; above != 0 {
+			t.chains[c].parent = above
+		}
+		c = t.chains[c].parent
+	}
+	return c
+}
+
+func (t *tracer) join(a, b int) int {
+	if a, b = t.root(a), t.root(b); a == 0 || b == 0 || a == b {
+		return max(a, b)
+	}
+	a, b = min(a, b), max(a, b)
+	t.chains[b].parent = a
+	t.chains[a].facts |= t.chains[b].facts
+	return a
+}
+
+// each visits the registers that an instruction reads, or writes.
+func (t *tracer) each(in *sass.Instruction, written bool, visit func(*holding)) {
+	for i := range in.Accesses {
+		access := &in.Accesses[i]
+		first, ok := in.First(access)
+		if !ok || access.Written != written || access.File != sass.Register && access.File != sass.UniformRegister {
+			continue
+		}
+		if access.File == sass.UniformRegister {
+			first += sass.RZ + 1
+		}
+		for n := first; n < min(first+int(access.Width), len(t.held)); n++ {
+			visit(&t.held[n])
+		}
+	}
+}
+
+// read combines all that an instruction reads.
+func (t *tracer) read(in *sass.Instruction) (result holding, hasTable bool) {
+	const compilerBank, addressBank = 2, 4
+	note := func(o origin) { result.origin, hasTable = max(result.origin, o), hasTable || o == libraryTable }
+	t.each(in, false, func(h *holding) {
+		note(h.origin)
+		result.chain = t.join(result.chain, h.chain)
+	})
+	for i := range in.Operands {
+		switch o := &in.Operands[i]; {
+		case (o.Kind == sass.Float || o.Kind == sass.Integer) && in.Value(o) != 0, o.Kind == sass.Constant && in.Address(o).Bank == compilerBank:
+			note(literal)
+		case o.Kind == sass.Constant && in.Address(o).Bank == addressBank:
+			note(libraryTable)
+		case o.Kind == sass.Constant:
+			note(input)
+		}
+	}
+	return result, hasTable
+}
+
+func (t *tracer) step(index int) {
+	in := &t.g.Code[index]
+	if in.Is(sass.Transfer|sass.Synchronise) || in.Op == "ISETP" {
+		return
+	}
+	result, hasTable := t.read(in)
+	member := func(facts chainFacts) {
+		if result.chain == 0 {
+			result.chain, t.chains = len(t.chains), append(t.chains, chain{})
+		}
+		t.chains[result.chain].facts |= facts
+		t.members, result.origin = append(t.members, [2]int{index, result.chain}), computed
+	}
+	isDouble := in.Is(sass.Conversion) && in.Has("F64")
+	switch {
+	case in.Is(sass.Unknown):
+		t.escape()
+	case in.Is(sass.FP64), isDouble && in.Operands[0].Width == 2 && in.Operands[len(in.Operands)-1].Width == 2 && in.Op != "I2F" && in.Op != "F2I":
+		facts := [...]chainFacts{literal: promotes, libraryTable: promotes, input: meant}[result.origin]
+		if in.Op == "DSETP" || in.Op == "DSET" {
+			facts |= toDecision
+		}
+		member(facts)
+	case isDouble && (in.Op == "I2F" || in.Op == "F2F" && in.Operands[0].Width == 2):
+		if result.chain = 0; in.Op == "F2F" {
+			member(fromFloat)
+		} else {
+			member(0)
+		}
+	case isDouble:
+		if in.Op == "F2F" {
+			member(toFloat)
+		} else {
+			member(toDecision)
+		}
+		result = holding{}
+	case in.Is(sass.Store | sass.Atomic | sass.Matrix):
+		t.chains[result.chain].facts |= meant
+		result = holding{origin: input}
+	case in.Is(sass.Load):
+		if result = (holding{origin: input}); hasTable && (in.Has("CONSTANT") || in.Has("CI")) {
+			result.origin = literal
+		}
+	case result.chain != 0:
+		// Integer instructions take doubles apart and put them together, as exp and log do.
+		result.origin = computed
+	case hasTable:
+		result.origin = libraryTable
+	}
+	t.each(in, true, func(h *holding) { *h = result })
+}

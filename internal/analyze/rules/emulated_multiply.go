@@ -1,0 +1,47 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/sass"
+	"github.com/warpvet/warpvet/internal/text"
+)
+
+var emulatedMultiply = &Rule{
+	Name:    "emulated-multiply",
+	Summary: "A loop of 32-bit multiplications on sm_5x or sm_6x, which build each from XMAD",
+	Unit:    "XMAD instructions per iteration",
+	Code:    checkMultiplies,
+}
+
+func checkMultiplies(p *Pass) {
+	// A loop that touches memory has a product or two for its addresses, which is no news.
+	const firstMultiplier, leastShare, beyondAddresses = 70, 0.3, 12
+	if p.Module.Target.SM >= firstMultiplier {
+		return
+	}
+	var all []int
+	for _, loop := range p.Graph.Structure().Loops {
+		if !loop.Innermost {
+			continue
+		}
+		parts := p.inLoop(loop, func(in *sass.Instruction) bool { return in.Op == "XMAD" })
+		if float64(len(parts)) < leastShare*float64(loop.Instructions) {
+			continue
+		}
+		// A lone XMAD is a whole 16-bit product.
+		isWide := len(p.inLoop(loop, func(in *sass.Instruction) bool { return in.Op == "XMAD" && (in.Has("PSL") || in.Has("CHI")) })) > 0
+		if isWide && (len(parts) >= beyondAddresses || len(p.inLoop(loop, func(in *sass.Instruction) bool { return in.Is(sass.Load | sass.Store) })) == 0) {
+			all = append(all, parts...)
+		}
+	}
+	if loop, inside, where := p.hottest(all); loop != nil {
+		p.Report(model.Finding{
+			Severity: model.Note, Magnitude: float64(len(inside)), Impact: p.Share(inside, 1) / 2,
+			Message: fmt.Sprintf("%s %s. %s multiplies 16 bits at a time, so a 32-bit product takes two or three, and a wider one more; from sm_70 it takes one IMAD.",
+				where, text.Count(len(inside), "XMAD instruction"), p.Limits.SM),
+			Fix: "Use 16-bit operands where they fit, or step an index by addition. Expect other timings from sm_70 on.",
+		}, inside...)
+	}
+}

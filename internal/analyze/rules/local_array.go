@@ -1,0 +1,62 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/warpvet/warpvet/internal/flow"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/sass"
+	"github.com/warpvet/warpvet/internal/text"
+)
+
+var localArray = &Rule{
+	Name:    "local-array",
+	Summary: "An array or object kept in local memory, because of a run-time index or because its address is taken",
+	Unit:    "local loads and stores, in the worst loop if any is in one",
+	Code:    checkLocalArrays,
+}
+
+func checkLocalArrays(p *Pass) {
+	const framePadding = 16
+	local := p.localMemory()
+	copied := 0
+	for _, c := range local.copies {
+		copied += c.bytes
+	}
+	if copied > 0 && p.Function.StackBytes < copied+framePadding {
+		// All that the frame holds is the copy, which has its own rule.
+		return
+	}
+	cause := "Registers cannot be indexed, so an array with a run-time index lives in local memory"
+	fix := "Make every index a constant (unroll the loops over the array, or select with a comparison for each element), or move the array to shared memory."
+	sites := local.indexed
+	if len(sites) == 0 {
+		if sites = local.fixed; len(sites) == 0 || !passesAddress(p) {
+			return
+		}
+		cause = "An object whose address is taken, as for a function that is not inlined, lives in local memory"
+		fix = "Pass and return it by value, or make the function that takes it __forceinline__."
+	}
+	share := p.Share(slices.Concat(local.indexed, local.fixed), memoryCost)
+	loop, chosen, where := p.hottest(sites)
+	if p.Function.StackBytes > 0 {
+		cause += fmt.Sprintf("; the stack takes %s a thread", text.Bytes(p.Function.StackBytes))
+	}
+	// What runs once must be a larger part to matter.
+	serious := share >= 2*seriousShare || loop != nil && p.Share(chosen, memoryCost) >= seriousLocalShare
+	p.Report(model.Finding{
+		Severity: severityIf(serious), Magnitude: float64(len(chosen)), Impact: share,
+		Message: fmt.Sprintf("%s %s. %s.", where, p.loadsAndStores(chosen, "local"), cause), Fix: fix,
+	}, chosen...)
+}
+
+// passesAddress reports whether the code takes an address in its frame, and has a use for it other than printf.
+func passesAddress(p *Pass) bool {
+	g, calls := p.Graph, p.Graph.Structure().Calls
+	return !slices.ContainsFunc(calls, func(call flow.Call) bool { return call.Symbol == printf }) &&
+		(g.Traits.Has(sass.Generic) || slices.ContainsFunc(calls, func(call flow.Call) bool { return isOwnCall(&call) })) &&
+		slices.ContainsFunc(g.Code, func(in sass.Instruction) bool {
+			return !in.Is(sass.Local) && in.Reads(sass.Register, stackPointer) && !in.Writes(sass.Register, stackPointer)
+		})
+}

@@ -1,0 +1,164 @@
+package rules_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/warpvet/warpvet/internal/analyze/rules"
+	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/pipeline"
+	"github.com/warpvet/warpvet/internal/testenv"
+)
+
+func analyse(t *testing.T, fixture string, settings rules.Settings) *pipeline.Report {
+	t.Helper()
+	report := pipeline.Analyse(t.Context(), &pipeline.Request{Paths: []string{testenv.Fixture(fixture)}}, &settings)
+	if err := report.Err(); err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func about(report *pipeline.Report, target arch.Target, symbol string) []model.Finding {
+	return slices.DeleteFunc(slices.Clone(report.Findings), func(f model.Finding) bool { return f.Target != target || f.Symbol != symbol })
+}
+
+// severity is the worst that a rule gave, or 0.
+func severity(findings []model.Finding, rule string) (worst model.Severity) {
+	for _, f := range findings {
+		if f.Rule == rule {
+			worst = max(worst, f.Severity)
+		}
+	}
+	return worst
+}
+
+func block(threads int) rules.Settings {
+	return rules.Settings{Launch: model.LaunchHint{Block: model.Block{X: threads, Y: 1, Z: 1}}}
+}
+
+// Each pair is checked on every architecture that its fixture holds.
+func TestBadGetsItsRuleAndGoodDoesNot(t *testing.T) {
+	const note, warning = model.Note, model.Warning
+	for _, c := range []struct {
+		rule      string
+		least     model.Severity
+		bad, good string
+		settings  rules.Settings
+		// from and until bound the architectures that have the problem; also is a true warning of another rule.
+		from, until arch.SM
+		also        string
+	}{
+		{rule: "stub-kernel", least: note, bad: "arch_guard_stub.bad.fatbin:kernel", good: "arch_guard_stub.good.fatbin:kernel"},
+		{rule: "debug-build", least: warning, bad: "debug_build.fatbin:", good: "debug_build.good.fatbin:"},
+		{rule: "slow-division", least: warning, bad: "div64_in_loop.fatbin"},
+		{rule: "slow-division", least: warning, bad: "ieee_div_in_loop.fatbin"},
+		{rule: "sqrt-divide", least: warning, bad: "field.fatbin:field_divide", good: "field.fatbin:field_rsqrt"},
+		{rule: "stray-fp64", least: note, bad: "double_literal.fatbin"},
+		{rule: "generic-access", least: note, bad: "generic_shared_pointer.fatbin"},
+		{rule: "local-array", least: warning, bad: "local_array_dynamic_index.fatbin"},
+		{rule: "local-array", least: warning, bad: "local_array_dynamic_index.unmarked.cubin"},
+		{rule: "param-copy", least: warning, bad: "param_struct_copy.fatbin"},
+		{rule: "debug-call", least: note, bad: "printf_left_in.fatbin"},
+		{rule: "abi-call", least: warning, bad: "rdc_call_registers.bad.fatbin:kernel", good: "rdc_call_registers.good.fatbin:kernel"},
+		{rule: "unbounded-stack", least: warning, bad: "recursion_unknown_stack.fatbin"},
+		{rule: "register-cliff", least: note, bad: "register_cliff.fatbin"},
+		{rule: "launch-limit", least: model.Error, bad: "regs_block_too_large.fatbin", settings: block(1024), until: 90, also: "spill"},
+		{rule: "cas-loop", least: warning, bad: "shared_atomic_cas_loop.fatbin"},
+		{rule: "shared-limit", least: note, bad: "smem_limits_occupancy.fatbin"},
+		{rule: "spill", least: warning, bad: "spill_launch_bounds.fatbin", until: 90},
+		{rule: "spill", least: warning, bad: "spill_launch_bounds.unmarked.cubin"},
+		{rule: "narrow-access", least: note, bad: "unaligned_struct_loads.fatbin", settings: block(256)},
+		{rule: "code-size", least: warning, bad: "unroll_code_size.fatbin"},
+		{rule: "code-size", least: warning, bad: "straight.fatbin:straight", good: "unroll_code_size.fatbin:good"},
+		{rule: "serialized-mma", least: warning, bad: "wgmma_serialized_by_assert.bad.fatbin:kernel", good: "wgmma_serialized_by_assert.good.fatbin:kernel"},
+		{rule: "warp-sync", least: warning, bad: "aggregate.fatbin:append_called", good: "aggregate.fatbin:append_inlined", from: 70},
+		{rule: "uncoalesced", least: warning, bad: "lanes.fatbin:sectors_bad", good: "lanes.fatbin:sectors_good"},
+		{rule: "bank-conflict", least: warning, bad: "lanes.fatbin:banks_bad", good: "lanes.fatbin:banks_good"},
+		{rule: "shared-staging", least: note, bad: "gradient.fatbin:gradient_shared", good: "gradient.fatbin:gradient_direct"},
+	} {
+		if c.good == "" {
+			c.bad, c.good = c.bad+":bad", c.bad+":good"
+		}
+		for _, subject := range []string{c.bad, c.good} {
+			fixture, symbol, _ := strings.Cut(subject, ":")
+			report := analyse(t, fixture, c.settings)
+			if len(report.Targets) == 0 {
+				t.Fatalf("%s has no kernels", fixture)
+			}
+			for _, target := range report.Targets {
+				findings, isBad := about(report, target, symbol), subject == c.bad
+				if got := severity(findings, c.rule); isBad && target.SM >= c.from && (c.until == 0 || target.SM <= c.until) && got < c.least || !isBad && got > 0 {
+					t.Errorf("%s on %s: %s has severity %d", subject, target, c.rule, got)
+				}
+				for _, f := range findings {
+					if f.Severity > note && f.Rule != c.rule && f.Rule != c.also && (!isBad || f.Rule != "slow-division") {
+						t.Errorf("%s on %s: unexpected %s: %s", subject, target, f.Rule, f.Message)
+					}
+				}
+			}
+		}
+	}
+}
+
+var (
+	markedKernel = regexp.MustCompile(`(?m)^// ((?:want|warn|not): .*)\nKERNEL (\w+)`)
+	mark         = regexp.MustCompile(`(want|warn|not): ([\w-]+)(?: (from|until) (\d+))?`)
+)
+
+func TestVariants(t *testing.T) {
+	source, err := os.ReadFile(filepath.Join(testenv.Root(), "testdata", "src", "variants.cu"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	kernels := markedKernel.FindAllStringSubmatch(string(source), -1)
+	report := analyse(t, "variants.fatbin", block(256))
+	if len(kernels) == 0 || len(kernels)*len(report.Targets) != report.Kernels {
+		t.Fatalf("%d kernels are marked, and the fixture has %d for %v", len(kernels), report.Kernels, report.Targets)
+	}
+	for _, target := range report.Targets {
+		for _, kernel := range kernels {
+			findings := about(report, target, kernel[2])
+			for _, m := range mark.FindAllStringSubmatch(kernel[1], -1) {
+				limit, _ := strconv.Atoi(m[4])
+				if m[3] == "from" && int(target.SM) < limit || m[3] == "until" && int(target.SM) > limit {
+					continue
+				}
+				got := severity(findings, m[2])
+				if !map[string]bool{"want": got > 0, "warn": got == model.Warning, "not": got == 0}[m[1]] {
+					t.Errorf("%s on %s: %s, got severity %d", kernel[2], target, m[0], got)
+				}
+			}
+			for _, f := range findings {
+				if f.Severity > model.Note && !strings.Contains(kernel[1], f.Rule) {
+					t.Errorf("%s on %s: unexpected %s: %s", kernel[2], target, f.Rule, f.Message)
+				}
+			}
+		}
+	}
+}
+
+func TestPTXAlone(t *testing.T) {
+	report := analyse(t, "variants.ptx.fatbin", rules.Settings{})
+	for symbol, want := range map[string]string{
+		"asserts": "debug-call", "prints": "debug-call",
+		"mutual_recursion": "unbounded-stack", "indirect_call": "unbounded-stack", "allocates": "unbounded-stack",
+		"remainder64": "slow-division", "divide_doubles": "slow-division", "root_over": "slow-division", "normalise": "sqrt-divide",
+		"empty": "stub-kernel", "only_asserts": "stub-kernel", "apologises": "stub-kernel",
+		"divide_once": "", "local_call": "", "jump_table": "", "checks": "", "sets": "", "reciprocal_root": "",
+	} {
+		var got []string
+		for _, f := range about(report, arch.Target{SM: 80}, symbol) {
+			got = append(got, f.Rule)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s got %v, want %q", symbol, got, want)
+		}
+	}
+}

@@ -1,0 +1,42 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/warpvet/warpvet/internal/flow"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/sass"
+	"github.com/warpvet/warpvet/internal/text"
+)
+
+var strayFP64 = &Rule{
+	Name:    "stray-fp64",
+	Summary: "Double arithmetic between float inputs and outputs",
+	Unit:    "FP64 instructions and conversions, in the worst loop if any is in one",
+	Code:    checkStrayDoubles,
+}
+
+func checkStrayDoubles(p *Pass) {
+	const slowRatio, manyOutsideLoops = 16, 8
+	if !p.Graph.Traits.Has(sass.FP64) || !p.Graph.Traits.Has(sass.Conversion) || p.Limits.FP64Lanes == 0 || flow.IsCompilerHelper(p.Function.Symbol) {
+		return
+	}
+	if !slices.ContainsFunc(p.hot(sass.Conversion), func(i int) bool { return p.Graph.Code[i].Op == "F2F" && p.Graph.Code[i].Has("F64") }) {
+		return
+	}
+	stray := findStrayDoubles(p.Graph)
+	if len(stray) == 0 {
+		return
+	}
+	ratio := p.Limits.FP32Lanes / p.Limits.FP64Lanes
+	loop, chosen, where := p.hottest(stray)
+	share := p.Share(chosen, ratio)
+	p.Report(model.Finding{
+		Severity:  severityIf(ratio >= slowRatio && share >= 2*seriousShare && (loop != nil || len(chosen) >= manyOutsideLoops)),
+		Magnitude: float64(len(chosen)), Impact: share,
+		Message: fmt.Sprintf("%s %s, conversions included, on values that are neither loaded nor stored as doubles. %s runs FP64 at 1/%d of its FP32 rate.",
+			where, text.Count(len(chosen), "FP64 instruction"), p.Limits.SM, ratio),
+		Fix: "Unless the precision is wanted, write literals with an f (0.5f), and call the float functions (expf, sqrtf).",
+	}, chosen...)
+}

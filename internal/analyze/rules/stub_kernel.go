@@ -1,0 +1,97 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/warpvet/warpvet/internal/analyze/coverage"
+	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/flow"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/ptx"
+	"github.com/warpvet/warpvet/internal/sass"
+	"github.com/warpvet/warpvet/internal/text"
+)
+
+var stubKernel = &Rule{
+	Name:    "stub-kernel",
+	Summary: "A kernel whose body was compiled away",
+	Unit:    "kernels",
+	Code:    checkStub,
+	PTX:     checkStubPTX,
+}
+
+// longestStub has room for a printf with its arguments.
+const longestStub = 96
+
+func checkStub(p *Pass) {
+	g := p.Graph
+	if !p.Function.Kernel || len(g.Code) > longestStub || g.Traits.Has(sass.Unknown|sass.Global|sass.Shared|sass.Generic|sass.Atomic|sass.Texture|sass.Matrix) {
+		return
+	}
+	s := g.Structure()
+	if len(s.Loops) > 0 || slices.ContainsFunc(s.Calls, func(call flow.Call) bool { return !isDebugCall(call.Symbol) && call.Routine == nil }) {
+		return
+	}
+	fails := slices.ContainsFunc(s.Calls, func(call flow.Call) bool { return call.Symbol == assertFail })
+	branches, acts := false, false
+	for i := range g.Code {
+		in := &g.Code[i]
+		fails = fails || in.Op == "BPT"
+		branches = branches || in.Is(sass.Transfer) && flow.IsConditional(in)
+		acts = acts || copied(in) == nil && in.Op != "EXIT" && in.Op != "NOP"
+	}
+	if fails && !branches || !acts {
+		reportStub(p, fails)
+	}
+}
+
+func checkStubPTX(p *Pass) {
+	body, fails := p.Function.Body, false
+	if !p.Function.Kernel || len(body.Instructions) > longestStub {
+		return
+	}
+	acting := findPTX(body, func(in *ptx.Instruction) bool {
+		op := in.Op()
+		fails = fails || op == "trap" || in.Callee() == assertFail
+		passes := op == "st" && (in.Has("param") || in.Has("local")) || op == "ld" && in.Has("param") || isDebugCall(in.Callee())
+		return in.Guard != "" || !passes && !slices.Contains([]string{"mov", "cvta", "add", "trap", "ret", "exit"}, op)
+	})
+	if len(acting) == 0 && (fails || len(p.Function.Calls) == 0) {
+		reportStub(p, fails)
+	}
+}
+
+func reportStub(p *Pass, fails bool) {
+	p.finished = true
+	finding := model.Finding{
+		Severity: model.Note, Magnitude: 1, Impact: 0.01, Message: "The kernel does nothing but return.",
+		Fix: "If it should work here, check its __CUDA_ARCH__ guards against the target: features such as wgmma need the `a` target (sm_90a), not the plain one.",
+	}
+	if fails {
+		finding.Message = "The kernel does nothing but trap or fail an assertion."
+	}
+	// An empty kernel with no parameters is there to be launched or queried as it is.
+	if gpus := p.targetsThatRunModule(); len(gpus) > 0 && (fails || len(p.Function.Parameters) > 0) {
+		finding.Message += fmt.Sprintf(" This is the code that %s would run.", text.List(text.Strings(gpus)))
+		if finding.Severity, finding.Impact = model.Warning, 1; fails {
+			finding.Severity = model.Error
+		}
+	}
+	p.Report(finding)
+}
+
+// targetsThatRunModule lists the target GPUs for which the driver would pick this module.
+func (p *Pass) targetsThatRunModule() []arch.SM {
+	own, wanted := &coverage.Code{Machine: []arch.Target{p.Module.Target}}, coverage.Native
+	if p.Module.Kind == model.PTX {
+		own.Machine, own.PTX, wanted = nil, own.Machine, coverage.JIT
+	}
+	if p.settings.bundle != nil {
+		own = p.settings.bundle
+	}
+	return slices.DeleteFunc(slices.Clone(p.settings.Targets), func(gpu arch.SM) bool {
+		way, target := own.On(gpu)
+		return way != wanted || target != p.Module.Target
+	})
+}

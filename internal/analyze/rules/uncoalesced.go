@@ -1,0 +1,57 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/warpvet/warpvet/internal/flow/lanes"
+	"github.com/warpvet/warpvet/internal/model"
+)
+
+var uncoalesced = &Rule{
+	Name:    "uncoalesced",
+	Summary: "A global access whose lanes touch many more sectors than their bytes need",
+	Unit:    "32-byte sectors per request",
+	Code:    checkCoalescing,
+}
+
+func checkCoalescing(p *Pass) {
+	const leastExcess, seriousRatio, seriousSectors = 4, 4, 16
+	all := p.wastefulAccesses(false)
+	found := slices.DeleteFunc(slices.Clone(all), func(w wastefulAccess) bool {
+		return w.cost.Least-w.cost.Ideal < leastExcess || p.isField(&w, all)
+	})
+	if len(found) == 0 {
+		return
+	}
+	worst := &found[0]
+	indexes, waste := totalWaste(found)
+	share, sectors := p.shareOfWeight(waste), fmt.Sprint(worst.cost.Least)
+	if worst.cost.Most > worst.cost.Least {
+		sectors = "at least " + sectors
+	}
+	p.Report(model.Finding{
+		Severity:  severityIf(share >= 2*seriousShare && worst.cost.Least >= max(seriousRatio*worst.cost.Ideal, seriousSectors)),
+		Magnitude: float64(worst.cost.Least), Impact: share,
+		Message: fmt.Sprintf("%s touches %s sectors of 32 B per request, where %d would hold its data.%s", p.describe(worst), sectors, worst.cost.Ideal, others(len(found))),
+		Fix:     "Let neighbouring lanes take neighbouring elements: swap the roles of the indexes, keep a structure of arrays, or transpose through shared memory.",
+	}, indexes...)
+}
+
+// isField reports whether an access and others like it in its block can fill the small
+// elements that the lanes step over. No sector is wasted then, and the cache serves the repeats.
+func (p *Pass) isField(w *wastefulAccess, all []wastefulAccess) bool {
+	stride, even := w.Stride()
+	if !even || max(stride, -stride) > 2*lanes.SectorBytes {
+		return false
+	}
+	g, covered := p.Graph, 0
+	for i := range all {
+		if other := &all[i]; g.BlockOf(other.index) == g.BlockOf(w.index) && g.Code[other.index].Op == g.Code[w.index].Op {
+			if same, _ := other.Stride(); same == stride {
+				covered += other.Bytes
+			}
+		}
+	}
+	return 2*covered > max(stride, -stride)
+}

@@ -1,0 +1,147 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/warpvet/warpvet/internal/flow"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/sass"
+	"github.com/warpvet/warpvet/internal/text"
+)
+
+const (
+	// memoryCost is a load or store in arithmetic instructions, which issue four times as fast.
+	memoryCost = 4
+	// seriousShare is the part of the issued instructions below which a cure would hardly show.
+	seriousShare = 0.15
+)
+
+// weight is a guess at how often a block runs: eight times for each loop around it, and never if cold.
+func weight(block *flow.Block) float64 {
+	const deepest = 6
+	if !block.Hot() {
+		return 0
+	}
+	return float64(int(1) << (3 * min(block.Depth(), deepest)))
+}
+
+func (p *Pass) weigh(instructions []int) (sum float64) {
+	for _, index := range instructions {
+		sum += weight(p.Graph.BlockOf(index))
+	}
+	return sum
+}
+
+// Share guesses what part of the function's issued instructions these make up,
+// if each stands for so many instructions.
+func (p *Pass) Share(instructions []int, cost int) float64 {
+	return p.shareOfWeight(p.weigh(instructions) * float64(cost))
+}
+
+func (p *Pass) shareOfWeight(part float64) float64 {
+	if p.totalWeight == 0 {
+		blocks := p.Graph.Structure().Blocks
+		for b := range blocks {
+			p.totalWeight += weight(&blocks[b]) * float64(blocks[b].Len())
+		}
+	}
+	return min(part/max(p.totalWeight, 1), 1)
+}
+
+// WorstLoop picks, of instructions, the hot ones in the loop where they weigh most.
+// The loop is nil if none is in one.
+func (p *Pass) WorstLoop(instructions []int) (worst *flow.Loop, inside []int) {
+	weights, members := map[*flow.Loop]float64{}, map[*flow.Loop][]int{}
+	for _, index := range instructions {
+		block, loop := p.Graph.BlockOf(index), p.Graph.EnclosingLoop(index)
+		if loop == nil || !block.Hot() {
+			continue
+		}
+		weights[loop], members[loop] = weights[loop]+weight(block), append(members[loop], index)
+		if weights[loop] > weights[worst] {
+			worst = loop
+		}
+	}
+	return worst, members[worst]
+}
+
+// hottest is WorstLoop, keeping all the instructions if none is in a loop, with the words that open a sentence about them.
+func (p *Pass) hottest(instructions []int) (loop *flow.Loop, chosen []int, opening string) {
+	if loop, chosen = p.WorstLoop(instructions); loop == nil {
+		return nil, instructions, "Outside loops, the code has"
+	}
+	if p.Graph.BlockOf(chosen[0]).Loop == nil {
+		return loop, chosen, "A function that a loop calls has"
+	}
+	return loop, chosen, fmt.Sprintf("A loop of %s has", text.Count(loop.Instructions, "instruction"))
+}
+
+// hot lists the instructions with any of the traits that normal operation runs, outside the compiler's helpers.
+func (p *Pass) hot(traits sass.Traits) []int {
+	g := p.Graph
+	if !g.Traits.Has(traits) || flow.IsCompilerHelper(p.Function.Symbol) {
+		return nil
+	}
+	var found []int
+	blocks := g.Structure().Blocks
+	for b := range blocks {
+		block := &blocks[b]
+		if !block.Hot() || block.Routine.Start > 0 && flow.IsCompilerHelper(block.Routine.Symbol) {
+			continue
+		}
+		for i := block.Start; i < block.End; i++ {
+			if g.Code[i].Is(traits) {
+				found = append(found, i)
+			}
+		}
+	}
+	return found
+}
+
+// inLoop lists a loop's instructions that are not cold and that pass a test.
+func (p *Pass) inLoop(loop *flow.Loop, test func(*sass.Instruction) bool) (found []int) {
+	for _, b := range loop.Blocks {
+		block := &p.Graph.Structure().Blocks[b]
+		for i := block.Start; i < block.End && !block.Cold; i++ {
+			if test(&p.Graph.Code[i]) {
+				found = append(found, i)
+			}
+		}
+	}
+	return found
+}
+
+// memoryCaveat is a sentence for a loop whose arithmetic may hide behind its global accesses, or empty.
+func (p *Pass) memoryCaveat(loop *flow.Loop) string {
+	// An H100 issues about this many warp instructions in the time that its memory moves one warp's words.
+	const hidden = 40
+	if loop == nil || loop.Instructions > hidden*len(p.inLoop(loop, func(in *sass.Instruction) bool { return in.Is(sass.Global) })) {
+		return ""
+	}
+	return " If the loop's data is not in cache, waiting for it can hide this cost."
+}
+
+// loadsAndStores writes "3 spill loads and 1 spill store".
+func (p *Pass) loadsAndStores(instructions []int, kind string) string {
+	loads := 0
+	for _, index := range instructions {
+		if p.Graph.Code[index].Is(sass.Load) {
+			loads++
+		}
+	}
+	var parts []string
+	if loads > 0 {
+		parts = append(parts, text.Count(loads, kind+" load"))
+	}
+	if loads < len(instructions) {
+		parts = append(parts, text.Count(len(instructions)-loads, kind+" store"))
+	}
+	return text.List(parts)
+}
+
+func severityIf(serious bool) model.Severity {
+	if serious {
+		return model.Warning
+	}
+	return model.Note
+}
