@@ -121,6 +121,20 @@ func TestNoBitOfAnOperationIsIgnored(t *testing.T) {
 	})
 }
 
+func TestAlignFindsScatteredEditsInALongListing(t *testing.T) {
+	var before, after []Line
+	for i := range uint64(30000) {
+		if before = append(before, Line{operation: i}); i%1000 != 0 {
+			after = append(after, Line{operation: i})
+		}
+	}
+	rows := Align(before, after)
+	removed := slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return row.New != nil })
+	if len(rows) != len(before) || len(removed) != 30 {
+		t.Errorf("%d rows, %d of them removed", len(rows), len(removed))
+	}
+}
+
 func TestAlignKeepsBothListings(t *testing.T) {
 	_, lines := loadKernel(t, "angle").describe(func(func(int) []byte) {})
 	rapid.Check(t, func(t *rapid.T) {

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	"github.com/sergi/go-diff/diffmatchpatch"
@@ -63,7 +64,32 @@ type Row struct{ Old, New *Line }
 func (r Row) Renamed() bool { return r.Old != nil && r.New != nil && r.Old.spelled != r.New.spelled }
 
 // Align lines up the instructions that differ at most in registers and addresses.
+// The best alignment takes quadratic time, so long listings are lined up a window at a time.
 func Align(before, after []Line) []Row {
+	const mostAtOnce, window = 12000, 2000
+	var rows, closing []Row
+	for len(before) > 0 && len(after) > 0 && before[len(before)-1].operation == after[len(after)-1].operation {
+		closing = append(closing, Row{&before[len(before)-1], &after[len(after)-1]})
+		before, after = before[:len(before)-1], after[:len(after)-1]
+	}
+	slices.Reverse(closing)
+	for long := len(before)+len(after) > mostAtOnce; long && len(before)+len(after) > window; {
+		share := window * len(before) / (len(before) + len(after))
+		part := alignExactly(before[:share], after[:min(window-share, len(after))])
+		// The end of a window is lined up without seeing what follows, so it is done again.
+		for _, row := range part[:len(part)/2] {
+			if rows = append(rows, row); row.Old != nil {
+				before = before[1:]
+			}
+			if row.New != nil {
+				after = after[1:]
+			}
+		}
+	}
+	return slices.Concat(rows, alignExactly(before, after), closing)
+}
+
+func alignExactly(before, after []Line) []Row {
 	letters := numbering[uint64]{}
 	spell := func(lines []Line) []rune {
 		// The library works on characters; those past the surrogates are all valid.
