@@ -20,7 +20,7 @@ func survive(t *testing.T, data []byte) {
 	if err := os.WriteFile(filepath.Join(dir, "input"), data, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for _, args := range [][]string{{"report", "--all"}, {"list"}, {"occupancy"}, {"targets"}, {"show", "--ptx", "--follow-calls"}, {"show", "--source"}} {
+	for _, args := range [][]string{{"report", "--all"}, {"list"}, {"occupancy"}, {"targets"}, {"show", "--ptx", "--exact"}, {"show", "--source"}} {
 		var output bytes.Buffer
 		status := cli.Run(t.Context(), append(args, dir), &output, &output)
 		if status != 0 && status != 2 || strings.ContainsAny(output.String(), "\x1b\x00\r") {

@@ -15,11 +15,11 @@ import (
 const formatDOT = "dot"
 
 type showFlags struct {
-	inputs           inputFlags
-	output           outputFlags
-	settings         ruleFlags
-	printer          view.Disassembly
-	all, followCalls bool
+	inputs     inputFlags
+	output     outputFlags
+	settings   ruleFlags
+	printer    view.Disassembly
+	all, exact bool
 }
 
 func newShowCommand() *cobra.Command {
@@ -40,7 +40,7 @@ func newShowCommand() *cobra.Command {
 	flags.BoolVar(&f.printer.PTX, "ptx", false, "interleave the PTX that the code came from")
 	flags.BoolVar(&f.printer.Control, "control", false, "add stall, yield, barrier and reuse fields, and live predicates and uniform registers")
 	flags.StringVar(&f.printer.Sources.Root, "source-root", "", "look for source files under this folder")
-	flags.BoolVar(&f.followCalls, "follow-calls", false, "count live registers through callees, rather than by the calling convention as nvdisasm does")
+	flags.BoolVar(&f.exact, "exact", false, "count live registers through callees and predicates, rather than as nvdisasm does")
 	flags.BoolVar(&f.all, "all", false, "print every function that -k matches, however many")
 	command.MarkFlagsMutuallyExclusive("source", "summary", "ptx")
 	return command
@@ -55,7 +55,7 @@ func (f *showFlags) run(command *cobra.Command, args []string) error {
 		return err
 	}
 	request := f.inputs.build(command, args)
-	show := &pipeline.Show{Settings: settings, FollowCalls: f.followCalls}
+	show := &pipeline.Show{Settings: settings, Exact: f.exact}
 	var summary *pipeline.Summary
 	err = f.output.stream(command, func(w *bufio.Writer, colour bool) error {
 		if f.output.format == formatJSON {

@@ -10,10 +10,10 @@ import (
 // reads or writes, and those whose values are needed later. One value can be
 // reused for one graph after another.
 type Liveness struct {
-	// FollowCalls looks into the callees that lie in the same section, across which the
-	// compiler allocates as it likes. Without it every call is taken to follow the
-	// calling convention, as nvdisasm and Nsight Compute take it.
-	FollowCalls bool
+	// Exact drops two of nvdisasm's simplifications. It looks into the callees that lie in the
+	// same section, rather than assume the calling convention; and a value that is written and
+	// read under one guard is not counted from the start of its block.
+	Exact bool
 	// Occupied is parallel to Graph.Code.
 	Occupied []Registers
 
@@ -84,7 +84,7 @@ func (l *Liveness) Compute(g *Graph) {
 	}
 	for _, call := range s.Calls {
 		b := s.blockOf[call.At]
-		if l.callees[b] = &l.unseen; l.FollowCalls && call.Routine != nil {
+		if l.callees[b] = &l.unseen; l.Exact && call.Routine != nil {
 			l.callees[b] = l.routines[call.Routine]
 			l.callees[b].returned = Registers{}
 		}
@@ -94,11 +94,11 @@ func (l *Liveness) Compute(g *Graph) {
 		routine.order = append(routine.order, b)
 		l.summariseBlock(b)
 		// To nvdisasm, a call that only leaves a loop is a call like any other.
-		if !l.FollowCalls && g.Code[s.Blocks[b].End-1].Op == "CALL" {
+		if !l.Exact && g.Code[s.Blocks[b].End-1].Op == "CALL" {
 			l.callees[b] = &l.unseen
 		}
 	}
-	if l.FollowCalls {
+	if l.Exact {
 		l.summariseRoutines()
 	}
 	l.solveAll()
@@ -187,7 +187,7 @@ func (l *Liveness) liveAfter(b int32, returned *Registers) (live Registers) {
 func (l *Liveness) beforeCall(b int32, live *Registers) {
 	switch callee := l.callees[b]; {
 	case callee == nil:
-	case l.FollowCalls && IsConditional(&l.graph.Code[l.graph.structure.Blocks[b].End-1]):
+	case l.Exact && IsConditional(&l.graph.Code[l.graph.structure.Blocks[b].End-1]):
 		live.join(&callee.uses)
 	default:
 		callee.apply(live)
@@ -260,7 +260,11 @@ func (l *Liveness) fill(b int32) {
 		occupied.join(&t.reads)
 		occupied.join(&t.writes)
 		occupied.Add(sass.Register, stackPointer, 1)
-		l.needs.stepBack(l.graph.Code[i].Guard(), &t.reads, &t.writes)
+		if guard := l.graph.Code[i].Guard(); guard.Always() || l.Exact {
+			l.needs.stepBack(guard, &t.reads, &t.writes)
+		} else {
+			l.needs.always.join(&t.reads)
+		}
 	}
 	if l.Occupied[block.End-1].join(&after); l.callees[b] == &l.unseen {
 		l.Occupied[block.End-1].join(&l.unseen.kills)

@@ -14,7 +14,7 @@ func TestNothingButTheStackPointerIsLiveAtEntry(t *testing.T) {
 	for _, symbol := range []string{"nested", "choose"} {
 		eachTarget(t, "control.fatbin", symbol, func(t *testing.T, g *flow.Graph) {
 			t.Helper()
-			liveness := flow.Liveness{FollowCalls: true}
+			liveness := flow.Liveness{Exact: true}
 			liveness.Compute(g)
 			if count := liveness.Occupied[0].Count(); count != (flow.LiveCount{General: 1}) && symbol == "nested" {
 				t.Errorf("live at entry: %+v", count)
@@ -31,7 +31,7 @@ func TestNothingButTheStackPointerIsLiveAtEntry(t *testing.T) {
 func TestFollowingCallsKeepsArgumentsLive(t *testing.T) {
 	eachTarget(t, "div64_in_loop.fatbin", "bad", func(t *testing.T, g *flow.Graph) {
 		t.Helper()
-		liveness := flow.Liveness{FollowCalls: true}
+		liveness := flow.Liveness{Exact: true}
 		liveness.Compute(g)
 		call := g.Structure().Calls[0]
 		for i := call.Routine.Start; !g.Code[i].Is(sass.Transfer); i++ {

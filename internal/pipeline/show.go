@@ -24,8 +24,8 @@ type Shown struct {
 // Show prints functions: on the workers into buffers, and those in order to one writer.
 type Show struct {
 	Settings *rules.Settings
-	// FollowCalls is as in flow.Liveness.
-	FollowCalls bool
+	// Exact is as in flow.Liveness.
+	Exact bool
 	// Render appends a function's text to the buffer. It is called concurrently.
 	Render func(buffer []byte, shown Shown) []byte
 	Write  func(text []byte)
@@ -110,7 +110,7 @@ func (s *Show) render(unit *Unit, f *model.Function) []byte {
 	if g := unit.Graph; f.Body == nil && g.Load(unit.Module, f) {
 		liveness := livenesses.Get().(*flow.Liveness)
 		defer livenesses.Put(liveness)
-		liveness.FollowCalls = s.FollowCalls
+		liveness.Exact = s.Exact
 		shown.Listing = listing.New(g, liveness, s.Settings.CheckFunction(unit.Module, f, g), rules.Spills(g))
 	}
 	// The buffer grows to the largest function, so only a copy waits to be written.

@@ -181,8 +181,8 @@ func (p *Disassembly) appendPeak(out []byte, l *listing.Listing, loops []listing
 	if left > 0 {
 		out = appendLine(out, "   %5d  others", left)
 	}
-	if len(l.Graph.Function.Parts) > 0 && !l.Liveness.FollowCalls {
-		out = appendLine(out, "   Around calls the counts assume the calling convention, as nvdisasm's do; --follow-calls counts what the code keeps.")
+	if len(l.Graph.Function.Parts) > 0 && !l.Liveness.Exact {
+		out = appendLine(out, "   Around calls the counts assume the calling convention, as nvdisasm's do; --exact counts what the code keeps.")
 	}
 	return out
 }
