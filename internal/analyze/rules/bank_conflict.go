@@ -29,7 +29,7 @@ func checkBanks(p *Pass) {
 	p.Report(model.Finding{
 		Severity:  severityIf(share >= 2*seriousShare && (ways >= seriousWays || p.Graph.EnclosingLoop(worst.index) != nil)),
 		Magnitude: float64(ways), Impact: share, Fix: fix,
-		Message: fmt.Sprintf("%s has a %d-way bank conflict: shared memory takes %d passes per request, where %d would do.%s",
+		Message: fmt.Sprintf("%s has a bank conflict of %d ways: shared memory takes %d passes per request, where %d would do.%s",
 			p.describe(worst), ways, worst.cost.Least, worst.cost.Ideal, others(len(found))),
 	}, indexes...)
 }

@@ -38,7 +38,7 @@ func checkCodeSize(p *Pass) {
 		}
 	}
 	bytes := g.Bytes(size)
-	// Rare branches may never all be taken at once, so a warning needs one stretch that runs whole.
+	// Rare branches may never all be taken at once, so a warning needs one stretch with no shortcut.
 	stretch := g.Bytes(longestStretch(s, longest, largest))
 	limit := cache
 	if largest == nil {
@@ -54,9 +54,9 @@ func checkCodeSize(p *Pass) {
 	if largest != nil {
 		subject, fix = "One iteration of a loop", "Unroll less (#pragma unroll N), or move repeated code into a __noinline__ function."
 	}
-	extent := fmt.Sprintf("runs through %s (%s)", text.Bytes(bytes), text.Count(size, "instruction"))
+	extent := fmt.Sprintf("can run through %s (%s)", text.Bytes(bytes), text.Count(size, "instruction"))
 	if 20*stretch < 19*bytes {
-		extent = fmt.Sprintf("can run through %s (%s), with %s in one stretch that no branch skips", text.Bytes(bytes), text.Count(size, "instruction"), text.Bytes(stretch))
+		extent += fmt.Sprintf("; even by the shortest way, part of it lies %s in", text.Bytes(stretch))
 	}
 	effect := "That is more than the fastest instruction caches hold."
 	if serious {

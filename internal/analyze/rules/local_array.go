@@ -30,15 +30,17 @@ func checkLocalArrays(p *Pass) {
 	}
 	cause := "Registers cannot be indexed, so an array with a run-time index lives in local memory"
 	fix := "Make every index a constant (unroll the loops over the array, or select with a comparison for each element), or move the array to shared memory."
-	sites := local.indexed
-	if len(sites) == 0 {
-		if sites = local.fixed; len(sites) == 0 || !passesAddress(p) {
-			return
-		}
+	// The accesses that fill an array and read it out go with it, but only so many can be put down to it.
+	const fillsPerIndexed = 8
+	sites, indexed, fixed := local.indexed, p.weigh(local.indexed), p.weigh(local.fixed)
+	if fixed > fillsPerIndexed*indexed && (indexed == 0 || p.isAnyInLoop(local.fixed)) && passesAddress(p) {
+		sites = local.fixed
 		cause = "An object whose address is taken, as for a function that is not inlined, lives in local memory"
 		fix = "Pass and return it by value, or make the function that takes it __forceinline__."
+	} else if fixed = min(fixed, fillsPerIndexed*indexed); len(sites) == 0 {
+		return
 	}
-	share := p.Share(slices.Concat(local.indexed, local.fixed), memoryCost)
+	share := p.shareOfWeight(memoryCost * (indexed + fixed))
 	loop, chosen, where := p.hottest(sites)
 	if p.Function.StackBytes > 0 {
 		cause += fmt.Sprintf("; the stack takes %s a thread", text.Bytes(p.Function.StackBytes))
@@ -49,6 +51,10 @@ func checkLocalArrays(p *Pass) {
 		Severity: severityIf(serious), Magnitude: float64(len(chosen)), Impact: share,
 		Message: fmt.Sprintf("%s %s. %s.", where, p.loadsAndStores(chosen, "local"), cause), Fix: fix,
 	}, chosen...)
+}
+
+func (p *Pass) isAnyInLoop(instructions []int) bool {
+	return slices.ContainsFunc(instructions, func(index int) bool { return p.Graph.BlockOf(index).Depth() > 0 })
 }
 
 // passesAddress reports whether the code takes an address in its frame, and has a use for it other than printf.

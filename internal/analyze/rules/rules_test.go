@@ -79,6 +79,7 @@ func TestBadGetsItsRuleAndGoodDoesNot(t *testing.T) {
 		{rule: "code-size", least: warning, bad: "straight.fatbin:straight", good: "unroll_code_size.fatbin:good"},
 		{rule: "serialized-mma", least: warning, bad: "wgmma_serialized_by_assert.bad.fatbin:kernel", good: "wgmma_serialized_by_assert.good.fatbin:kernel"},
 		{rule: "warp-sync", least: warning, bad: "aggregate.fatbin:append_called", good: "aggregate.fatbin:append_inlined", from: 70},
+		{rule: "warp-sync", least: warning, bad: "aggregate.fatbin:append_called", good: "spin.fatbin:spins", from: 70},
 		{rule: "uncoalesced", least: warning, bad: "lanes.fatbin:sectors_bad", good: "lanes.fatbin:sectors_good"},
 		{rule: "bank-conflict", least: warning, bad: "lanes.fatbin:banks_bad", good: "lanes.fatbin:banks_good"},
 		{rule: "shared-staging", least: note, bad: "gradient.fatbin:gradient_shared", good: "gradient.fatbin:gradient_direct"},

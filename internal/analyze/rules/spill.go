@@ -40,7 +40,8 @@ func explainRegisterLimit(p *Pass) (cause, fix string) {
 		return fmt.Sprintf("a launch bound of %d threads leaves no more than %d registers for each", f.MaxThreads, f.Registers),
 			"Ask for fewer threads in __launch_bounds__. " + keepFewer
 	case f.RegisterCap == 0 && !f.Kernel:
-		return fmt.Sprintf("this called function stays at %d registers", f.Registers), "Inline it. " + keepFewer
+		return fmt.Sprintf("this called function has %d registers, and the binary does not record what capped them", f.Registers),
+			"Raise any -maxrregcount, or the launch bounds of its callers. " + keepFewer
 	case f.RegisterCap == 0:
 		return fmt.Sprintf("the compiler chose to stay at %d registers, with no cap set", f.Registers),
 			"Give __launch_bounds__ the block size and a minimum of 1 block, which lets the compiler use more registers."

@@ -41,7 +41,7 @@ func checkActiveMask(p *Pass) {
 		}
 		code := g.Code[:routine.End]
 		for i := routine.Start; i < routine.End; i++ {
-			if readsActiveMask(g, i) && g.BlockOf(i).Hot() && !aggregatesAtomic(code[i:]) && exchangesSoon(code[i+1:]) {
+			if readsActiveMask(g, i) && g.BlockOf(i).Hot() && !yieldsBetweenBallots(code, i) && !aggregatesAtomic(code[i:]) && exchangesSoon(code[i+1:]) {
 				found = append(found, i)
 			}
 		}
@@ -62,6 +62,16 @@ func readsActiveMask(g *flow.Graph, at int) bool {
 	}
 	before := g.Code[max(g.BlockOf(at).Start-1, 0):at]
 	return !slices.ContainsFunc(before, func(in sass.Instruction) bool { return in.Op == "WARPSYNC" || in.Has("DIV") })
+}
+
+// yieldsBetweenBallots recognises what the compiler puts in a spin loop for sm_70: it
+// compares the active lanes before and after a YIELD.
+func yieldsBetweenBallots(code []sass.Instruction, at int) bool {
+	const reach = 3
+	near := code[max(at-reach, 0):min(at+reach+1, len(code))]
+	yield := slices.IndexFunc(near, func(in sass.Instruction) bool { return in.Op == "YIELD" })
+	isBallot := func(in sass.Instruction) bool { return in.Op == "VOTE" && in.Value(&in.Operands[len(in.Operands)-1]) == sass.PT }
+	return yield >= 0 && slices.ContainsFunc(near[:yield], isBallot) && slices.ContainsFunc(near[yield:], isBallot)
 }
 
 // idiomLength bounds how far apart the compiler puts the instructions of one idiom.
@@ -86,7 +96,7 @@ func aggregatesAtomic(code []sass.Instruction) bool {
 func exchangesSoon(code []sass.Instruction) bool {
 	return slices.ContainsFunc(code[:min(len(code), 4*idiomLength)], func(in sass.Instruction) bool {
 		isBallot := in.Op == "VOTE" && in.Value(&in.Operands[len(in.Operands)-1]) != sass.PT
-		return isBallot || in.Op == "SHFL" || in.Op == "MATCH" || in.Op == "REDUX" || in.Op == "WARPSYNC" && in.Find(sass.Register) != nil
+		return isBallot || in.Op == "SHFL" && !in.Guard().Never() || in.Op == "MATCH" || in.Op == "REDUX" || in.Op == "WARPSYNC" && in.Find(sass.Register) != nil
 	})
 }
 

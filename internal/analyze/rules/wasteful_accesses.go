@@ -31,6 +31,10 @@ func (p *Pass) wastefulAccesses(shared bool) []wastefulAccess {
 
 func (p *Pass) findWaste() (found []wastefulAccess) {
 	g := p.Graph
+	if bound := p.Function.MaxThreads; bound > 0 && p.Launch.Needs.Threads > bound {
+		// That shape is not this kernel's, and launch-limit says so.
+		return nil
+	}
 	block := lanes.BlockShape(g, p.Launch)
 	first := lanes.Analyse(g, block, 0)
 	defer first.Release()
