@@ -24,7 +24,7 @@ const widestAccess = 16
 // A run is a block's accesses through one value of a base register.
 type run struct {
 	offset int64
-	// spacing is that of the base, or 0 until two accesses lie close enough for it to matter.
+	// spacing is that of the base. It is measured only once two accesses may lie in one element.
 	spacing  int
 	measured bool
 }
@@ -80,9 +80,10 @@ func (f *pieceFinder) find(p *Pass, first, last int) []piece {
 		for o := 0; o < len(in.Operands) && in.Operands[o].Written; o++ {
 			result := &in.Operands[o]
 			for n := int(in.Value(result)); n < min(int(in.Value(result))+int(result.Width), sass.RZ); n++ {
-				if result.Kind == sass.Register {
+				switch result.Kind {
+				case sass.Register:
 					runOf[n] = 0
-				} else if result.Kind == sass.UniformRegister {
+				case sass.UniformRegister:
 					uniformAt[n] = int32(i)
 				}
 			}

@@ -141,7 +141,8 @@ func calleeSaves(g *flow.Graph, routine *flow.Routine) string {
 // dynamicAllocations finds where a register is taken from the stack pointer.
 func dynamicAllocations(p *Pass) (found []int) {
 	g, local := p.Graph, p.localMemory()
-	if len(local.indexed)+len(local.fixed) == 0 && !(g.Traits.Has(sass.Generic) && len(p.Function.Calls) > 0) {
+	mayPassItOn := g.Traits.Has(sass.Generic) && len(p.Function.Calls) > 0
+	if len(local.indexed)+len(local.fixed) == 0 && !mayPassItOn {
 		return nil
 	}
 	for i := range g.Code {

@@ -70,7 +70,9 @@ func yieldsBetweenBallots(code []sass.Instruction, at int) bool {
 	const reach = 3
 	near := code[max(at-reach, 0):min(at+reach+1, len(code))]
 	yield := slices.IndexFunc(near, func(in sass.Instruction) bool { return in.Op == "YIELD" })
-	isBallot := func(in sass.Instruction) bool { return in.Op == "VOTE" && in.Value(&in.Operands[len(in.Operands)-1]) == sass.PT }
+	isBallot := func(in sass.Instruction) bool {
+		return in.Op == "VOTE" && in.Value(&in.Operands[len(in.Operands)-1]) == sass.PT
+	}
 	return yield >= 0 && slices.ContainsFunc(near[:yield], isBallot) && slices.ContainsFunc(near[yield:], isBallot)
 }
 

@@ -36,16 +36,16 @@ type Cost struct {
 const (
 	// SectorBytes is the unit in which the caches move global memory.
 	SectorBytes = 32
-	// BankBytes and Banks describe shared memory.
-	BankBytes = 4
-	Banks     = 32
+	// bankBytes and banks describe shared memory.
+	bankBytes = 4
+	banks     = 32
 )
 
 // Cost counts the sectors or wavefronts of one request.
 func (a *Access) Cost() Cost {
 	unit, count := SectorBytes, a.sectors
 	if a.Shared {
-		unit, count = BankBytes, a.wavefronts
+		unit, count = bankBytes, a.wavefronts
 	}
 	cost := Cost{Least: math.MaxInt}
 	// Every lane's address is a multiple of its size, which fixes the lowest bits of the base.
@@ -75,15 +75,15 @@ func (a *Access) sectors(base uint32) (needed, ideal int) {
 // wavefronts serves the warp in groups of lanes that ask for 128 bytes. A group
 // takes a wavefront for each different word in its busiest bank.
 func (a *Access) wavefronts(base uint32) (needed, ideal int) {
-	size := max(a.Bytes, BankBytes)
-	slots := Banks * BankBytes / size
+	size := max(a.Bytes, bankBytes)
+	slots := banks * bankBytes / size
 	group := slots
 	if a.pairsUp && group < arch.WarpSize && (a.isPaired(1) || a.isPaired(2)) {
 		group *= 2
 	}
 	for first := 0; first < arch.WarpSize; first += group {
 		var buffer [arch.WarpSize]uint32
-		var load [Banks]int
+		var load [banks]int
 		for _, unit := range a.units(a.Lanes&((1<<group-1)<<first), base, size, buffer[:0]) {
 			load[unit%uint32(slots)]++
 		}
@@ -119,7 +119,7 @@ func (a *Access) Stride() (int, bool) {
 // Padding finds the fewest bytes that, added after every row, leave a shared access with no
 // conflict. A row is the least distance between two addresses that fall in one bank, or the stride.
 func (a *Access) Padding() (row, padding int, found bool) {
-	const bankRow = Banks * BankBytes
+	const bankRow = banks * bankBytes
 	var buffer [arch.WarpSize]uint32
 	addresses := a.units(a.Lanes, 0, 1, buffer[:0])
 	row = math.MaxInt
@@ -134,7 +134,7 @@ func (a *Access) Padding() (row, padding int, found bool) {
 	if stride, even := a.Stride(); even && max(stride, -stride) > a.Bytes {
 		rows = []int{max(stride, -stride), row}
 	}
-	step := max(a.Bytes, BankBytes)
+	step := max(a.Bytes, bankBytes)
 	for _, row := range rows {
 		for padding := step; padding < min(row, bankRow) && row != math.MaxInt; padding += step {
 			padded := *a

@@ -183,8 +183,8 @@ func (s *step) survey() (isUniform, isKnown bool) {
 			}
 		}
 	}
-	return isUniform && in.Op != "LDSM" && in.Op != "LDTM" && in.Op != "FSWZADD" && in.Find(sass.Name) == nil &&
-		!(s.hasCarryFlag && s.predicates[carry].splits && strings.Contains(in.Modifiers, ".X")), true
+	carriesApart := s.hasCarryFlag && s.predicates[carry].splits && strings.Contains(in.Modifiers, ".X")
+	return isUniform && !carriesApart && in.Op != "LDSM" && in.Op != "LDTM" && in.Op != "FSWZADD" && in.Find(sass.Name) == nil, true
 }
 
 // outcome is what an instruction leaves in its first two registers and first predicate, where that is modelled.

@@ -140,11 +140,11 @@ func (a *Analysis) join(b int32) {
 
 func (r *registers) merge(other *registers, diverged bool) {
 	for i, v := range other.words {
-		if v == r.words[i] {
-			continue
-		} else if diverged {
+		switch {
+		case v == r.words[i]:
+		case diverged:
 			r.words[i] = value{}
-		} else {
+		default:
 			r.words[i] = either(r.words[i], v)
 		}
 	}
