@@ -99,7 +99,13 @@ func (g *Graph) testsAngle(branch int) bool {
 		return test.Float(limit) == largestFastAngle
 	}
 	// Where an immediate cannot hold the limit, it comes from the compiler's constant bank.
-	const compilerBank = 2
 	limit := test.Find(sass.Constant)
-	return limit != nil && test.Address(limit).Bank == compilerBank && test.Operands[2].Absolute
+	return limit != nil && g.IsCompilerConstant(test.Address(limit)) && test.Operands[2].Absolute
+}
+
+// IsCompilerConstant reports whether an address is in the bank where the compiler keeps
+// literals. Until code is linked, such an address is left blank.
+func (g *Graph) IsCompilerConstant(address sass.Address) bool {
+	const compilerBank = 2
+	return address.Bank == compilerBank || g.Module.Unlinked && address.Bank == 0 && address.Offset == 0
 }

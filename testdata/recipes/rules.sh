@@ -1,7 +1,8 @@
 # The rules' cases, on each kind of encoding.
 targets=$(sass 61 75 86 90 120)
 case_of() { nvcc -fatbin -w -lineinfo -compress-mode=size -o "bin/$1.fatbin" "src/${1%.*}.cu" "${@:2}"; }
-for name in variants lanes field gradient double_literal generic_shared_pointer local_array_dynamic_index printf_left_in \
+case_of variants $targets $(sass 70)
+for name in lanes field gradient double_literal generic_shared_pointer local_array_dynamic_index printf_left_in \
   recursion_unknown_stack shared_atomic_cas_loop smem_limits_occupancy unaligned_struct_loads rdc_call_registers.good; do
   case_of "$name" $targets
 done
@@ -15,5 +16,6 @@ case_of arch_guard_stub.good $(sass 90a)
 case_of arch_specific_no_fallback.good $(sass 80 90a) $(ptx 90)
 case_of wgmma_serialized_by_assert.bad $(sass 90a)
 case_of wgmma_serialized_by_assert.good -DNDEBUG $(sass 90a)
+case_of variants.rdc -rdc=true $(sass 61)
 case_of variants.ptx $(ptx 80)
 nvcc -fatbin -compress-mode=size $(sass 61 75 86 90a 120) -o bin/accesses.fatbin src/accesses.cu

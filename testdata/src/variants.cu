@@ -232,3 +232,7 @@ KERNEL scattered_products(unsigned long long *x, const int *at, int n) {
     do { expected = seen; seen = atomicCAS(word, expected, expected * 3 + 1); } while (seen != expected);
   }
 }
+// want: stub-kernel, not: debug-call
+KERNEL apologises_once(float *x) { if (ID == 0) printf("not built for this GPU: %d\n", __LINE__); __trap(); }
+// not: stub-kernel, want: debug-call
+KERNEL greets(int n) { printf("%d\n", n); }

@@ -46,9 +46,6 @@ func (p *Pass) isIndirect(call *flow.Call) bool {
 func checkABICalls(p *Pass) {
 	// cost is about what the call, the return, the moves of arguments and the lost overlap come to.
 	const cost = 16
-	if len(p.Function.Calls) == 0 && !p.Module.Unlinked && !p.Function.StackUnknown && p.Function.Kernel {
-		return
-	}
 	s := p.Graph.Structure()
 	var sites []int
 	callees := map[int]string{}

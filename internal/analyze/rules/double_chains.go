@@ -142,7 +142,7 @@ func (t *tracer) each(in *sass.Instruction, written bool, visit func(*holding)) 
 
 // read combines all that an instruction reads.
 func (t *tracer) read(in *sass.Instruction) (result holding, hasTable bool) {
-	const compilerBank, addressBank = 2, 4
+	const addressBank = 4
 	note := func(o origin) { result.origin, hasTable = max(result.origin, o), hasTable || o == libraryTable }
 	t.each(in, false, func(h *holding) {
 		note(h.origin)
@@ -150,7 +150,7 @@ func (t *tracer) read(in *sass.Instruction) (result holding, hasTable bool) {
 	})
 	for i := range in.Operands {
 		switch o := &in.Operands[i]; {
-		case (o.Kind == sass.Float || o.Kind == sass.Integer) && in.Value(o) != 0, o.Kind == sass.Constant && in.Address(o).Bank == compilerBank:
+		case (o.Kind == sass.Float || o.Kind == sass.Integer) && in.Value(o) != 0, o.Kind == sass.Constant && t.g.IsCompilerConstant(in.Address(o)):
 			note(literal)
 		case o.Kind == sass.Constant && in.Address(o).Bank == addressBank:
 			note(libraryTable)

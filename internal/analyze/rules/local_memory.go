@@ -116,7 +116,7 @@ func (p *Pass) findParameterCopies(accesses []int) []parameterCopy {
 		number := slices.IndexFunc(f.Parameters, func(parameter model.Parameter) bool {
 			// A loop that copies may have the parameter's place in its index.
 			within := parameter.Offset <= offset && offset < parameter.Offset+parameter.Bytes || isIndexed && offset < 0
-			return within && parameter.Bytes >= smallest && parameter.Bytes <= f.StackBytes
+			return within && parameter.Bytes >= smallest && (parameter.Bytes <= f.StackBytes || p.Module.Unlinked)
 		})
 		if !found || number < 0 || isIndexed && !p.onlyCopies(p.Graph.BlockOf(index).Loop) {
 			continue

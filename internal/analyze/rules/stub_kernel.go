@@ -33,17 +33,26 @@ func checkStub(p *Pass) {
 	if len(s.Loops) > 0 || slices.ContainsFunc(s.Calls, func(call flow.Call) bool { return !isDebugCall(call.Symbol) && call.Routine == nil }) {
 		return
 	}
-	fails := slices.ContainsFunc(s.Calls, func(call flow.Call) bool { return call.Symbol == assertFail })
-	branches, acts := false, false
-	for i := range g.Code {
-		in := &g.Code[i]
-		fails = fails || in.Op == "BPT"
-		branches = branches || in.Is(sass.Transfer) && flow.IsConditional(in)
-		acts = acts || copied(in) == nil && in.Op != "EXIT" && in.Op != "NOP"
-	}
-	if fails && !branches || !acts {
+	acts := slices.ContainsFunc(g.Code, func(in sass.Instruction) bool {
+		return copied(&in) == nil && in.Op != "EXIT" && in.Op != "NOP" && !in.Guard().Never()
+	})
+	if fails := alwaysFails(g); fails || !acts {
 		reportStub(p, fails)
 	}
+}
+
+// alwaysFails reports whether every way through code with no loops meets a trap or a failed assertion.
+func alwaysFails(g *flow.Graph) bool {
+	s := g.Structure()
+	doomed := make([]bool, len(s.Blocks))
+	for _, b := range slices.Backward(s.Order) {
+		block := &s.Blocks[b]
+		last := &g.Code[block.End-1]
+		stops := last.Op == "BPT" || slices.ContainsFunc(s.Calls, func(call flow.Call) bool { return call.At == block.End-1 && call.Symbol == assertFail })
+		doomed[b] = stops && !flow.IsConditional(last) ||
+			last.Op != "EXIT" && len(block.Successors) > 0 && !slices.ContainsFunc(block.Successors, func(next int32) bool { return !doomed[next] })
+	}
+	return doomed[0]
 }
 
 func checkStubPTX(p *Pass) {

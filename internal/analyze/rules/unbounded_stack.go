@@ -96,10 +96,10 @@ func recursiveFunction(p *Pass) (string, bool) {
 func checkStack(p *Pass) {
 	g := p.Graph
 	reportAllocations(p, dynamicAllocations(p))
-	if len(p.Function.Calls) == 0 && !p.Module.Unlinked && !p.Function.StackUnknown && p.Function.Kernel {
+	s := g.Structure()
+	if len(s.Calls) == 0 {
 		return
 	}
-	s := g.Structure()
 	var indirect []int
 	callees := map[*flow.Routine][]*flow.Routine{}
 	for c := range s.Calls {
