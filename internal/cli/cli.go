@@ -61,6 +61,7 @@ func newRootCommand() *cobra.Command {
 		newSizeCommand(),
 		newDiffCommand(),
 		newCheckCommand(),
+		newProfileCommand(),
 		newExplainCommand(),
 		newDevicesCommand(),
 	)

@@ -27,7 +27,7 @@ func newShowCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "show FILE... [-k PATTERN] [-- COMPILER FLAGS]",
 		Short:   "Print machine code with live registers, loops and source lines",
-		Example: "  warpvet show app -k reduce --arch sm_90\n  warpvet show kernel.cu -k score --source\n  warpvet show app -k reduce --format dot | dot -Tsvg >reduce.svg",
+		Example: "  warpvet show app -k reduce --arch sm_90\n  warpvet show kernel.cu -k score --source\n  warpvet show app.ncu-rep -k reduce\n  warpvet show app -k reduce --format dot | dot -Tsvg >reduce.svg",
 		Args:    needFiles,
 		RunE:    f.run,
 	}

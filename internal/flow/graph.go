@@ -107,6 +107,8 @@ type Block struct {
 	Reachable bool
 	// Cold blocks run only on a library's slow path, or on the way to a trap or a failed assertion.
 	Cold bool
+	// Runs is how often a warp ran it, on average, in a profiled launch. It is 0 unless Graph.Measure found that it ran.
+	Runs float64
 
 	// rank is the position in Structure.Order.
 	rank int32

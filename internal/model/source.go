@@ -10,6 +10,8 @@ import (
 type Location struct {
 	File string
 	Line int
+	// Inlined is the symbol of the inlined function that holds the line, where recorded.
+	Inlined string
 	// Caller is where the code was inlined, or nil.
 	Caller *Location
 }

@@ -3,6 +3,9 @@ package pipeline
 import (
 	"bytes"
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -10,6 +13,7 @@ import (
 	"github.com/warpvet/warpvet/internal/analyze/rules"
 	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/names"
 	"github.com/warpvet/warpvet/internal/sass"
 )
 
@@ -49,6 +53,9 @@ var (
 // Run prints the request's functions. If the pattern matches too many, it prints
 // none and returns their symbols instead.
 func (s *Show) Run(ctx context.Context, request *Request) (tooMany []string, summary *Summary) {
+	if slices.ContainsFunc(request.Paths, IsProfile) {
+		return nil, s.runProfiled(ctx, request)
+	}
 	var (
 		overflowed atomic.Bool
 		held       []rendered
@@ -69,7 +76,7 @@ func (s *Show) Run(ctx context.Context, request *Request) (tooMany []string, sum
 			for _, f := range unit.Functions {
 				result := rendered{symbol: f.Symbol}
 				if wanted(f.Symbol) {
-					result.text = s.render(unit, f)
+					result.text = s.render(unit, f, nil)
 				}
 				emit(result)
 			}
@@ -105,13 +112,32 @@ func (s *Show) Run(ctx context.Context, request *Request) (tooMany []string, sum
 	return tooMany, summary
 }
 
-func (s *Show) render(unit *Unit, f *model.Function) []byte {
+// runProfiled prints the kernels that were launched, from the code in the reports.
+func (s *Show) runProfiled(ctx context.Context, request *Request) *Summary {
+	kernels, summary := SumProfiles(ctx, request)
+	var graph flow.Graph
+	for _, kernel := range kernels {
+		if kernel.Function == nil {
+			summary.Errors = append(summary.Errors, fmt.Errorf("%s: the code of %s is not in the report", strings.Join(request.Paths, ", "), names.Full(kernel.Symbol)))
+			continue
+		}
+		if len(kernel.Sites) == 0 {
+			summary.notify(kernel.Module.File + ": there are no counts by instruction; collect them with `ncu --section SourceCounters`")
+		}
+		s.Write(s.render(&Unit{Module: kernel.Module, Graph: &graph}, kernel.Function, kernel.Sites))
+	}
+	return summary
+}
+
+func (s *Show) render(unit *Unit, f *model.Function, sites model.Sites) []byte {
 	shown := Shown{Module: unit.Module, Function: f}
 	if g := unit.Graph; f.Body == nil && g.Load(unit.Module, f) {
 		liveness := livenesses.Get().(*flow.Liveness)
 		defer livenesses.Put(liveness)
 		liveness.Exact = s.Exact
+		g.Measure(sites)
 		shown.Listing = listing.New(g, liveness, s.Settings.CheckFunction(unit.Module, f, g), rules.Spills(g))
+		shown.Listing.Sites = sites
 	}
 	// The buffer grows to the largest function, so only a copy waits to be written.
 	buffer := textBuffers.Get().(*[]byte)

@@ -62,8 +62,10 @@ func (s *Summary) Err() error { return errors.Join(s.Errors...) }
 // Failed reports whether errors left the run with nothing to show.
 func (s *Summary) Failed() bool { return len(s.Errors) > 0 && s.selected == 0 && len(s.Skipped) == 0 }
 
-func (s *Summary) see(image *input.Image) {
-	s.present.Merge(&coverage.Code{Machine: []arch.Target{image.Target}})
+func (s *Summary) see(image *input.Image) { s.seeTarget(image.Target) }
+
+func (s *Summary) seeTarget(target arch.Target) {
+	s.present.Merge(&coverage.Code{Machine: []arch.Target{target}})
 }
 
 func (s *Summary) count(selected int, others []string) {

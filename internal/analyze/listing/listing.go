@@ -19,12 +19,14 @@ type Listing struct {
 	Lines    model.LineTable
 	// Spills is parallel to Graph.Code.
 	Spills []bool
+	// Sites is empty unless the function was profiled.
+	Sites model.Sites
 }
 
 // New analyses a loaded graph. The spills are instruction indexes.
 func New(g *flow.Graph, liveness *flow.Liveness, findings []model.Finding, spills []int) *Listing {
 	liveness.Compute(g)
-	l := &Listing{g, liveness, findings, g.Module.Details.Lines(g.Function), make([]bool, len(g.Code))}
+	l := &Listing{Graph: g, Liveness: liveness, Findings: findings, Lines: g.Module.Details.Lines(g.Function), Spills: make([]bool, len(g.Code))}
 	for _, index := range spills {
 		l.Spills[index] = true
 	}
@@ -122,6 +124,8 @@ type Line struct {
 	File string
 	Line int
 	Totals
+	// Measured is nil unless the function was profiled.
+	Measured *model.Counts
 	// Inlined sums the same code by the lines that it was inlined from.
 	Inlined []*Line
 }
@@ -144,7 +148,11 @@ func (l *Listing) SourceLines() []*Line {
 			lines[k] = &Line{File: k.file, Line: k.line}
 			k.parent.Inlined = append(k.parent.Inlined, lines[k])
 		}
-		l.add(&lines[k].Totals, index)
+		if l.add(&lines[k].Totals, index); len(l.Sites) > 0 {
+			counts := l.Sites.At(l.Graph.Code[index].Offset)
+			counts.Add(cmp.Or(lines[k].Measured, &model.Counts{}))
+			lines[k].Measured = &counts
+		}
 		return lines[k]
 	}
 	for index := range l.Graph.Code {

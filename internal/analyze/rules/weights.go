@@ -16,11 +16,14 @@ const (
 	seriousShare = 0.15
 )
 
-// weight is a guess at how often a block runs: eight times for each loop around it, and never if cold.
+// weight is how often a block runs, as profiled; or a guess: eight times for each loop around it, and never if cold.
 func weight(block *flow.Block) float64 {
 	const deepest = 6
 	if !block.Hot() {
 		return 0
+	}
+	if block.Runs > 0 {
+		return block.Runs
 	}
 	return float64(int(1) << (3 * min(block.Depth(), deepest)))
 }

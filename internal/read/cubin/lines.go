@@ -60,9 +60,22 @@ type lineHeader struct {
 	lineBase                               int
 	operandCounts                          []uint64
 	files                                  []string
+	// strings is the part of .debug_str that names inlined functions; callees holds those already read.
+	strings []byte
+	callees map[uint64]string
 }
 
-func readLineHeader(c cursor) lineHeader {
+func (h *lineHeader) calleeAt(offset uint64) string {
+	const longest = 1 << 12
+	name, known := h.callees[offset]
+	if !known && offset < uint64(len(h.strings)) {
+		name = string(elf64.CString(h.strings[offset:min(offset+longest, uint64(len(h.strings)))], 0))
+		h.callees[offset] = name
+	}
+	return name
+}
+
+func readLineHeader(c cursor, debugStrings []byte) lineHeader {
 	h := lineHeader{instructionSize: c.fixed(1), files: []string{""}}
 	c.fixed(1) // Whether rows are statements by default.
 	h.lineBase, h.lineRange, h.opcodeBase = int(int8(c.fixed(1))), max(c.fixed(1), 1), c.fixed(1)
@@ -82,6 +95,10 @@ func readLineHeader(c cursor) lineHeader {
 		c.unsigned() // Its size.
 		h.files = append(h.files, name)
 	}
+	// NVIDIA's header ends with where the unit's strings start.
+	if base := c.fixed(4); base < uint64(len(debugStrings)) {
+		h.strings, h.callees = debugStrings[base:], map[uint64]string{}
+	}
 	return h
 }
 
@@ -94,10 +111,11 @@ func (r *reader) readLineTables(name string) map[*model.Function]model.LineTable
 		return tables
 	}
 	symbols := r.relocations(index)
+	_, debugStrings := r.named(".debug_str")
 	for section := (cursor{data: data}); section.more(); {
 		unit := section.skip(section.fixed(4))
 		unit.fixed(2) // The version.
-		header := readLineHeader(unit.skip(unit.fixed(4)))
+		header := readLineHeader(unit.skip(unit.fixed(4)), debugStrings)
 		for unit.more() {
 			if f, rows := r.readSequence(&unit, &header, symbols); f != nil {
 				tables[f] = append(tables[f], rows...)
@@ -127,6 +145,7 @@ const (
 func (r *reader) readSequence(c *cursor, h *lineHeader, symbols map[uint32]uint32) (f *model.Function, rows model.LineTable) {
 	const deepestInlining = 256
 	var address, callSite uint64
+	var callee string
 	var depths []int
 	file, line := uint64(1), 1
 	emit := func() {
@@ -137,6 +156,7 @@ func (r *reader) readSequence(c *cursor, h *lineHeader, symbols map[uint32]uint3
 		depth := 0
 		if callSite > 0 && callSite <= uint64(len(rows)) && depths[callSite-1] < deepestInlining {
 			location.Caller, depth = rows[callSite-1].Location, depths[callSite-1]+1
+			location.Inlined = callee
 		}
 		depths = append(depths, depth)
 		rows = append(rows, model.LineRow{Offset: uint32(address), Location: location})
@@ -152,6 +172,7 @@ func (r *reader) readSequence(c *cursor, h *lineHeader, symbols map[uint32]uint3
 				f, address = r.functionIn(symbol.Section), symbol.Value+operands.fixed(8)
 			case extendedInlined:
 				callSite = operands.unsigned()
+				callee = h.calleeAt(operands.unsigned())
 			}
 		case opcode >= h.opcodeBase:
 			address += (opcode - h.opcodeBase) / h.lineRange * h.instructionSize

@@ -192,10 +192,16 @@ func (p *Disassembly) appendSourceView(out []byte, l *listing.Listing) []byte {
 	if len(lines) == 0 {
 		return appendLine(out, "   There is no line information: build with -lineinfo.")
 	}
+	if len(l.Sites) > 0 {
+		out = append(out, countsHeading...)
+	}
 	out = appendLine(out, "   instructions  live  spill loads  spill stores  line (an inlined line is counted in the one above it too)")
 	var appendLines func(lines []*listing.Line, indent string)
 	appendLines = func(lines []*listing.Line, indent string) {
 		for _, s := range lines {
+			if s.Measured != nil {
+				out = appendCounts(out, *s.Measured)
+			}
 			out = appendLine(out, "   %12d  %4d  %11d  %12d  %s%s", s.Instructions, s.PeakLive, s.SpillLoads, s.SpillStores, indent,
 				p.quote(&model.Location{File: s.File, Line: s.Line}))
 			appendLines(s.Inlined, indent+"  ")

@@ -117,6 +117,10 @@ func (p *Disassembly) appendCode(out []byte, l *listing.Listing, loops []listing
 	if p.Control {
 		heading += "pred  UR  stall yield write read wait   reuse "
 	}
+	profiled := len(l.Sites) > 0
+	if profiled {
+		heading = countsHeading + heading
+	}
 	out = appendLine(out, "%s%s instruction  (| in a loop, ~ cold)", heading, spaces[:gutter+1])
 	margin := strings.Repeat(" ", len(heading))
 	origins := p.newOrigins(l)
@@ -142,6 +146,9 @@ func (p *Disassembly) appendCode(out []byte, l *listing.Listing, loops []listing
 		for index := block.Start; index < block.End; index++ {
 			in, live := &g.Code[index], l.Live(index)
 			out = origins.append(out, index, margin, marks)
+			if profiled {
+				out = appendCounts(out, l.Sites.At(in.Offset))
+			}
 			out = appendOffsetAndCount(out, in.Offset, live.General)
 			if p.Control {
 				out = appendControl(out, in.Control(), live)
@@ -156,6 +163,14 @@ func (p *Disassembly) appendCode(out []byte, l *listing.Listing, loops []listing
 		}
 	}
 	return out
+}
+
+// countsHeading is over the samples, the executions by warps, and their active and predicated-on lanes.
+const countsHeading = "  samples       executed active   on"
+
+func appendCounts(out []byte, c model.Counts) []byte {
+	active, enabled := c.Lanes()
+	return fmt.Appendf(out, "%9s %14s %6.1f %4.1f", text.Number(int(c.Samples)), text.Number(int(c.Warps)), active, enabled)
 }
 
 func appendControl(out []byte, c sass.Control, live flow.LiveCount) []byte {

@@ -31,13 +31,17 @@ type shownLineRow struct {
 	File string `json:"file"`
 	Line int    `json:"line"`
 	shownTotalsRow
+	*countsRow
 	Inlined []shownLineRow `json:"inlined"`
 }
 
 func shownLineRows(lines []*listing.Line) []shownLineRow {
 	rows := make([]shownLineRow, len(lines))
 	for i, s := range lines {
-		rows[i] = shownLineRow{s.File, s.Line, shownTotalsRow(s.Totals), shownLineRows(s.Inlined)}
+		rows[i] = shownLineRow{s.File, s.Line, shownTotalsRow(s.Totals), nil, shownLineRows(s.Inlined)}
+		if s.Measured != nil {
+			rows[i].countsRow = countsOf(s.Measured)
+		}
 	}
 	return rows
 }
@@ -123,6 +127,10 @@ func (p *Disassembly) JSON(out []byte, shown pipeline.Shown) []byte {
 		if at := l.Location(index); at != nil {
 			source, _ := json.Marshal(sourceOf(at))
 			out = append(append(out, `,"source":`...), source...)
+		}
+		if len(l.Sites) > 0 {
+			counts, _ := json.Marshal(countsOf(new(l.Sites.At(in.Offset))))
+			out = append(append(out, ','), counts[1:len(counts)-1]...)
 		}
 		if c := in.Control(); p.Control {
 			number(`,"live_uniform_registers":`, uint32(live.Uniform))

@@ -1,0 +1,142 @@
+package profile_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/warpvet/warpvet/internal/analyze/profile"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/pipeline"
+	"github.com/warpvet/warpvet/internal/testenv"
+)
+
+func explainFixture(t *testing.T, name string) []profile.Launch {
+	t.Helper()
+	profiles, summary := pipeline.ExplainProfiles(t.Context(), &pipeline.Request{Paths: []string{testenv.Profile(name)}})
+	if err := summary.Err(); err != nil {
+		t.Fatal(err)
+	}
+	return profiles[0].Launches
+}
+
+func warnings(l *profile.Launch) string {
+	var rules []string
+	for _, f := range l.Findings {
+		if f.Severity >= model.Warning {
+			rules = append(rules, f.Rule)
+		}
+	}
+	return strings.Join(rules, " ")
+}
+
+func TestPlantedBottlenecks(t *testing.T) {
+	want := map[string]string{
+		"stream": "", "arithmetic": "", "scattered": "uncoalesced memory-latency", "divergent": "divergence", "conflicts": "bank-conflict",
+		"spills": "spill", "barriers": "barrier-wait", "small_grid": "underfilled", "chase": "memory-latency underfilled",
+	}
+	launches := explainFixture(t, "planted.ncu-repz")
+	if len(launches) != len(want) {
+		t.Fatalf("%d launches", len(launches))
+	}
+	for _, l := range launches {
+		name, total := profile.BareName(l.Symbol), 0.0
+		if got := warnings(&l); got != want[name] || (got == "") != strings.HasPrefix(l.Bottleneck, "Near its ceiling") {
+			t.Errorf("%s: warnings %q, want %q; %s", name, got, want[name], l.Bottleneck)
+		}
+		for _, stall := range l.Stalls {
+			total += stall.Share
+		}
+		if math.Abs(total-1) > 1e-9 || len(l.Missing) > 0 {
+			t.Errorf("%s: shares sum to %v, missing %v", name, total, l.Missing)
+		}
+	}
+}
+
+func TestDebugBuildIsTheOnlyFinding(t *testing.T) {
+	if l := explainFixture(t, "debug.ncu-repz")[0]; len(l.Findings) != 1 || warnings(&l) != "debug-build" {
+		t.Errorf("%+v", l.Findings)
+	}
+}
+
+// fetchBound is a launch whose warps wait for instructions, with stalls so many bytes apart.
+func fetchBound(share, busyPercent float64, stride int64) *model.ProfiledLaunch {
+	l := &model.ProfiledLaunch{
+		Metrics:       map[model.Metric]float64{model.Duration: 1e6, model.ComputePercent: busyPercent, model.MemoryPercent: 1},
+		CountedStalls: map[model.Stall]float64{model.NoInstruction: share, model.Selected: 1 - share},
+	}
+	for i := range int64(1000) {
+		l.CountedStalls[model.Stall(fmt.Sprint(i%20))] = 0
+		l.Sites = append(l.Sites, model.Site{Offset: i * stride, Counts: model.Counts{FetchSamples: 5}})
+	}
+	return l
+}
+
+func TestStallCostsOnlyIdleTime(t *testing.T) {
+	for _, c := range []struct {
+		share, busy, speedup float64
+		stride               int64
+		severity             model.Severity
+		period               string
+	}{
+		{0.6, 25, 2.5, 256, model.Warning, "every 256 bytes, once in 2 instruction cache lines"},
+		{0.6, 50, 2, 128, model.Warning, "every 128 bytes, once in each"},
+		{0.6, 90, 1 / 0.9, 16, model.Note, ""},
+	} {
+		f := new(profile.Explainer).Explain(fetchBound(c.share, c.busy, c.stride), profile.Code{}).Findings[0]
+		if f.Rule != "instruction-fetch" || f.Severity != c.severity || math.Abs(f.MaxSpeedup-c.speedup) > 1e-9 ||
+			!strings.Contains(f.Message, c.period) || strings.Contains(f.Message, "periodic") != (c.period != "") {
+			t.Errorf("%+v: got %+v", c, f)
+		}
+	}
+}
+
+func TestOneStallReasonHasNoShare(t *testing.T) {
+	l := &model.ProfiledLaunch{CountedStalls: map[model.Stall]float64{model.Barrier: 0.01}}
+	if got := new(profile.Explainer).Explain(l, profile.Code{}); len(got.Stalls)+len(got.Findings) > 0 || !slices.Equal(got.Missing, profile.Sections) {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestIdleLanesByCause(t *testing.T) {
+	for _, c := range []struct {
+		threads         int
+		active, enabled float64
+		want            string
+	}{{256, 8, 8, "divergent branches"}, {256, 32, 8, "predication"}, {8, 8, 8, "blocks of 8 threads"}, {256, 32, 28, "Near its ceiling"}} {
+		got := new(profile.Explainer).Explain(&model.ProfiledLaunch{Block: model.Block{X: c.threads, Y: 1, Z: 1}, Metrics: map[model.Metric]float64{
+			model.ComputePercent: 90, model.MemoryPercent: 1, model.ActiveLanes: c.active, model.EnabledLanes: c.enabled,
+		}}, profile.Code{})
+		if !strings.Contains(got.Bottleneck, c.want) || len(got.Findings) > 1 {
+			t.Errorf("%+v: %s %+v", c, got.Bottleneck, got.Findings)
+		}
+	}
+}
+
+func TestCompare(t *testing.T) {
+	launches := func(symbols string) (all []profile.Launch) {
+		for i, symbol := range strings.Split(symbols, "|") {
+			all = append(all, profile.Launch{ID: i, Symbol: symbol})
+		}
+		return all
+	}
+	id := func(l *profile.Launch) string {
+		if l == nil {
+			return "-"
+		}
+		return fmt.Sprint(l.ID)
+	}
+	for _, c := range [][3]string{
+		{"a|b|a", "b|a|a", "01 10 22"}, {"a|b", "a|c", "00 1- -1"}, {"slow", "fast", "00"}, {"x|_Z1kIiEvPf", "void k<int>(float *)", "0- 10"},
+	} {
+		var got []string
+		for _, pair := range profile.Compare(launches(c[0]), launches(c[1])) {
+			got = append(got, id(pair.Old)+id(pair.New))
+		}
+		if strings.Join(got, " ") != c[2] {
+			t.Errorf("%v: got %v", c, got)
+		}
+	}
+}

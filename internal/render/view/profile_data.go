@@ -1,0 +1,135 @@
+package view
+
+import (
+	"strconv"
+
+	"github.com/warpvet/warpvet/internal/analyze/profile"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/render/doc"
+)
+
+type launchFindingRow struct {
+	Finding
+	MaxSpeedup float64 `json:"max_speedup,omitempty"`
+	CausedBy   string  `json:"caused_by,omitempty"`
+}
+
+// countsRow is what a profile measured at an instruction or a line.
+type countsRow struct {
+	Samples            uint64  `json:"samples"`
+	WarpInstructions   uint64  `json:"warp_instructions"`
+	ThreadInstructions uint64  `json:"thread_instructions"`
+	ActiveLanes        float64 `json:"active_threads_per_instruction"`
+	EnabledLanes       float64 `json:"threads_per_instruction"`
+}
+
+func countsOf(c *model.Counts) *countsRow {
+	active, enabled := c.Lanes()
+	return &countsRow{c.Samples, c.Warps, c.Enabled, active, enabled}
+}
+
+type launchLineRow struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+	*countsRow
+}
+
+type launchLoopRow struct {
+	Offset     uint32  `json:"offset"`
+	Source     *Source `json:"source"`
+	CodeBytes  int     `json:"code_bytes"`
+	Iterations uint64  `json:"warp_iterations"`
+	Share      float64 `json:"instruction_share"`
+	Warps      float64 `json:"warps_per_sm,omitempty"`
+	Cycles     float64 `json:"measured_cycles_per_iteration,omitempty"`
+}
+
+type launchRow struct {
+	ID int `json:"id"`
+	Subject
+	// Arch stands in for the subject's, since an export may not give it.
+	Arch               string                  `json:"arch"`
+	Device             string                  `json:"device"`
+	Grid               [3]int                  `json:"grid"`
+	Block              [3]int                  `json:"block"`
+	DurationNS         *float64                `json:"duration_ns"`
+	Bottleneck         string                  `json:"bottleneck"`
+	ComputePercent     *float64                `json:"compute_percent"`
+	MemoryPercent      *float64                `json:"memory_percent"`
+	WarpInstructions   *float64                `json:"warp_instructions"`
+	ThreadInstructions *float64                `json:"thread_instructions"`
+	EnabledLanes       *float64                `json:"threads_per_instruction"`
+	ActiveLanes        *float64                `json:"active_threads_per_instruction"`
+	StallShares        map[model.Stall]float64 `json:"stall_shares"`
+	StallSpeedups      map[model.Stall]float64 `json:"stall_max_speedups"`
+	Findings           []launchFindingRow      `json:"findings"`
+	Lines              []launchLineRow         `json:"lines"`
+	Loop               *launchLoopRow          `json:"hottest_loop"`
+	Missing            []string                `json:"missing_sections"`
+	Collect            string                  `json:"collect_command,omitempty"`
+}
+
+func launchArch(l *profile.Launch) string {
+	if l.Target.SM == 0 {
+		return "unknown"
+	}
+	return l.Target.String()
+}
+
+func launchOf(l *profile.Launch) launchRow {
+	row := launchRow{
+		ID: l.ID, Subject: subjectOf(l.Origin, l.Target, l.Symbol), Arch: launchArch(l), Device: l.Device,
+		Grid: [3]int{l.Grid.X, l.Grid.Y, l.Grid.Z}, Block: [3]int{l.Block.X, l.Block.Y, l.Block.Z},
+		DurationNS: l.DurationNS, Bottleneck: l.Bottleneck, ComputePercent: l.ComputePercent, MemoryPercent: l.MemoryPercent,
+		WarpInstructions: l.WarpInstructions, ThreadInstructions: l.ThreadInstructions, EnabledLanes: l.EnabledLanes, ActiveLanes: l.ActiveLanes,
+		StallShares: map[model.Stall]float64{}, StallSpeedups: map[model.Stall]float64{},
+		Findings: []launchFindingRow{}, Lines: []launchLineRow{}, Missing: doc.Array(l.Missing),
+	}
+	for _, stall := range l.Stalls {
+		if row.StallShares[stall.Reason] = stall.Share; stall.MaxSpeedup > 0 {
+			row.StallSpeedups[stall.Reason] = stall.MaxSpeedup
+		}
+	}
+	for i := range l.Findings {
+		f := &l.Findings[i]
+		row.Findings = append(row.Findings, launchFindingRow{findingOf(&f.Finding), f.MaxSpeedup, f.CausedBy})
+	}
+	for _, line := range l.Lines {
+		row.Lines = append(row.Lines, launchLineRow{line.File, line.Line, countsOf(&line.Counts)})
+	}
+	if loop := l.Loop; loop != nil {
+		row.Loop = &launchLoopRow{
+			Offset: loop.Offset, Source: sourceOf(loop.Source), CodeBytes: loop.CodeBytes, Iterations: loop.Iterations,
+			Share: loop.Share, Warps: loop.Warps, Cycles: loop.Cycles,
+		}
+	}
+	if len(l.Missing) > 0 {
+		row.Collect = collectCommand
+	}
+	return row
+}
+
+// JSON holds every launch, ungrouped.
+func (p Profile) JSON(j *doc.JSON) {
+	doc.Rows(j, "launches", p.Launches, launchOf)
+	writeSummary(j, p.Summary)
+}
+
+// exactFigure is empty for a figure that was not collected.
+func exactFigure(figure *float64) string {
+	if figure == nil {
+		return ""
+	}
+	return strconv.FormatFloat(*figure, 'f', -1, 64)
+}
+
+// Table has a row for each launch.
+func (p Profile) Table() *doc.Table {
+	table := doc.NewTable("file", "id", "arch", "symbol", "grid", "block", "duration_ns", "warp_instructions", "threads_per_instruction", "first_warning", "bottleneck")
+	for i := range p.Launches {
+		l := &p.Launches[i]
+		table.Add(l.File, l.ID, launchArch(l), l.Symbol, l.Grid, l.Block, exactFigure(l.DurationNS), exactFigure(l.WarpInstructions), exactFigure(l.EnabledLanes),
+			firstWarning(l), l.Bottleneck)
+	}
+	return table
+}
