@@ -15,9 +15,12 @@ var emulatedMultiply = &Rule{
 	Code:    checkMultiplies,
 }
 
+// firstMultiplier is the first architecture since Kepler to multiply 32 bits at once.
+const firstMultiplier = 70
+
 func checkMultiplies(p *Pass) {
 	// A loop that touches memory has a product or two for its addresses, which is no news.
-	const firstMultiplier, leastShare, beyondAddresses = 70, 0.3, 12
+	const leastShare, beyondAddresses = 0.3, 12
 	if p.Module.Target.SM >= firstMultiplier {
 		return
 	}

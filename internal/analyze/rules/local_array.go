@@ -62,7 +62,5 @@ func passesAddress(p *Pass) bool {
 	g, calls := p.Graph, p.Graph.Structure().Calls
 	return !slices.ContainsFunc(calls, func(call flow.Call) bool { return call.Symbol == printf }) &&
 		(g.Traits.Has(sass.Generic) || slices.ContainsFunc(calls, func(call flow.Call) bool { return isOwnCall(&call) })) &&
-		slices.ContainsFunc(g.Code, func(in sass.Instruction) bool {
-			return !in.Is(sass.Local) && in.Reads(sass.Register, stackPointer) && !in.Writes(sass.Register, stackPointer)
-		})
+		slices.ContainsFunc(g.Code, func(in sass.Instruction) bool { return takesFrameAddress(&in) })
 }

@@ -162,7 +162,9 @@ func (p *Pass) spacing(u use, depth int) int {
 	if u.file != sass.Register || u.register == sass.RZ {
 		return sameForAll
 	}
-	at := p.writer(u)
+	// This runs for most base registers of a library, so it does not look far.
+	const reach = 160
+	at := p.writerWithin(u, reach)
 	if at < 0 || depth == 0 {
 		return 0
 	}

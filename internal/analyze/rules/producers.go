@@ -55,15 +55,19 @@ func copied(in *sass.Instruction) *sass.Operand {
 // writer finds the instruction that last wrote a register on the usual way to a use, or -1.
 // Unlike Graph.Definition, it sees the fast path of an operation that has a slow one.
 func (p *Pass) writer(u use) int {
-	const reach = 1024
+	const reach = 4096
+	return p.writerWithin(u, reach)
+}
+
+func (p *Pass) writerWithin(u use, reach int) int {
 	g := p.Graph
 	if u.register == sass.RZ {
 		return -1
 	}
 	s, block, left := g.Structure(), g.BlockOf(u.at), reach
 	for before := u.at; ; before = block.End {
-		for i := before - 1; i >= block.Start; i-- {
-			if g.Code[i].Writes(u.file, u.register) {
+		for i := before - 1; i >= max(block.Start, before-left); i-- {
+			if in := &g.Code[i]; len(in.Accesses) > 0 && in.Accesses[0].Written && in.Writes(u.file, u.register) {
 				return i
 			}
 		}

@@ -32,9 +32,12 @@ type division struct {
 
 const reciprocalFix = "If the divisor is the same in every iteration, multiply by its reciprocal, taken before the loop. "
 
+// wideInteger is a place in divisions.
+const wideInteger = 0
+
 var divisions = []division{
 	{
-		[]string{"_div_s64", "_div_u64", "_rem_s64", "_rem_u64"}, regexp.MustCompile(`^(div|rem)\.[su]64`), "64-bit integer division", 40,
+		[]string{"_div_s64", "_div_u64", "_rem_s64", "_rem_u64"}, regexp.MustCompile(`^(div|rem)\.[su]64`), "64-bit integer division", 25,
 		"has no integer divider: each is a subroutine of some 70 instructions, or about 20 where a test finds that both operands fit in 32 bits",
 		"Use 32-bit indexes where they fit, or carry the quotient and remainder from one iteration to the next, or nest two loops.",
 	},
@@ -88,7 +91,12 @@ func checkDivisions(p *Pass) {
 		if loop == nil {
 			continue
 		}
-		share := p.Share(inside, kind.cost)
+		cost := kind.cost
+		if d == wideInteger && p.Module.Target.SM < firstMultiplier {
+			// Its products are built from XMAD.
+			cost += cost / 2
+		}
+		share := p.Share(inside, cost)
 		p.Report(model.Finding{
 			Severity: severityIf(share >= seriousShare), Magnitude: float64(len(inside)), Impact: share,
 			Message: fmt.Sprintf("A loop of %s has %s. %s %s.%s",

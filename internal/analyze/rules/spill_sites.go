@@ -52,7 +52,7 @@ func inferSpills(g *flow.Graph) []int {
 					stored[slot+4*word] = stored[slot+4*word] || in.Is(sass.Store)
 					loaded[slot+4*word] = loaded[slot+4*word] || in.Is(sass.Load)
 				}
-			} else if in.Reads(sass.Register, stackPointer) && !in.Writes(sass.Register, stackPointer) {
+			} else if takesFrameAddress(in) {
 				addressTaken = max(addressTaken, addedOffset(in))
 			}
 		}
@@ -67,6 +67,15 @@ func inferSpills(g *flow.Graph) []int {
 		}
 	}
 	return spills
+}
+
+// takesFrameAddress reports whether an instruction makes a value from the stack pointer.
+func takesFrameAddress(in *sass.Instruction) bool {
+	switch in.Op {
+	case "MOV", "R2UR", "IADD", "IADD3", "IADD32I", "VIADD", "IMAD", "XMAD", "LEA", "ISCADD", "LOP", "LOP3", "LOP32I", "SEL":
+		return in.Reads(sass.Register, stackPointer) && !in.Writes(sass.Register, stackPointer)
+	}
+	return false
 }
 
 // isCalleeSave reports whether an access to the frame may keep a caller's register: a called

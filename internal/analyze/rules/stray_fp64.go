@@ -18,7 +18,7 @@ var strayFP64 = &Rule{
 }
 
 func checkStrayDoubles(p *Pass) {
-	const slowRatio, manyOutsideLoops = 16, 8
+	const slowRatio = 16
 	if !p.Graph.Traits.Has(sass.FP64) || !p.Graph.Traits.Has(sass.Conversion) || p.Limits.FP64Lanes == 0 || flow.IsCompilerHelper(p.Function.Symbol) {
 		return
 	}
@@ -33,7 +33,7 @@ func checkStrayDoubles(p *Pass) {
 	loop, chosen, where := p.hottest(stray)
 	share := p.Share(chosen, ratio)
 	p.Report(model.Finding{
-		Severity:  severityIf(ratio >= slowRatio && share >= 2*seriousShare && (loop != nil || len(chosen) >= manyOutsideLoops)),
+		Severity:  severityIf(ratio >= slowRatio && share >= 2*seriousShare && loop != nil),
 		Magnitude: float64(len(chosen)), Impact: share,
 		Message: fmt.Sprintf("%s %s, conversions included, on values that are neither loaded nor stored as doubles. %s runs FP64 at 1/%d of its FP32 rate.",
 			where, text.Count(len(chosen), "FP64 instruction"), p.Limits.SM, ratio),

@@ -16,7 +16,7 @@ var uncoalesced = &Rule{
 }
 
 func checkCoalescing(p *Pass) {
-	const leastExcess, seriousRatio, seriousSectors = 4, 4, 16
+	const leastExcess, seriousRatio, seriousSectors, lineBytes = 4, 4, 16, 128
 	all := p.wastefulAccesses(false)
 	found := slices.DeleteFunc(slices.Clone(all), func(w wastefulAccess) bool {
 		return w.cost.Least-w.cost.Ideal < leastExcess || p.isField(&w, all)
@@ -30,8 +30,11 @@ func checkCoalescing(p *Pass) {
 	if worst.cost.Most > worst.cost.Least {
 		sectors = "at least " + sectors
 	}
+	// Outside loops, lanes that share cache lines are mostly reading the fields of a structure.
+	stride, even := worst.Stride()
+	isMild := even && max(stride, -stride) < lineBytes && p.Graph.EnclosingLoop(worst.index) == nil
 	p.Report(model.Finding{
-		Severity:  severityIf(share >= 2*seriousShare && worst.cost.Least >= max(seriousRatio*worst.cost.Ideal, seriousSectors)),
+		Severity:  severityIf(!isMild && share >= 2*seriousShare && worst.cost.Least >= max(seriousRatio*worst.cost.Ideal, seriousSectors)),
 		Magnitude: float64(worst.cost.Least), Impact: share,
 		Message: fmt.Sprintf("%s touches %s sectors of 32 B per request, where %d would hold its data.%s", p.describe(worst), sectors, worst.cost.Ideal, others(len(found))),
 		Fix:     "Let neighbouring lanes take neighbouring elements: swap the roles of the indexes, keep a structure of arrays, or transpose through shared memory.",
