@@ -62,6 +62,7 @@ func newRootCommand() *cobra.Command {
 		newDiffCommand(),
 		newCheckCommand(),
 		newProfileCommand(),
+		newCeilingCommand(),
 		newExplainCommand(),
 		newDevicesCommand(),
 	)

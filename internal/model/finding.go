@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -53,10 +54,27 @@ type Finding struct {
 	// Impact ranks findings of one severity across rules: a rough share, from 0
 	// to 1, of the function's time that is at stake.
 	Impact float64
+	// Saving is nil unless the finding lies in a loop and its cure can be priced.
+	Saving *Saving
 	// Offsets are the instructions concerned, in ascending order.
 	Offsets []uint32
 	// Source is the line that the programmer can change, or nil.
 	Source *Location
+}
+
+// CompareRanks puts the worse of two findings first.
+func CompareRanks(a, b *Finding) int {
+	return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(b.Impact, a.Impact))
+}
+
+// Saving is the part of a loop's cycles that a cure could save.
+type Saving struct {
+	// Share holds if all global traffic reaches the device's memory, and CachedShare if none does.
+	Share, CachedShare float64
+	// AtLeast is set if the real saving can be much larger.
+	AtLeast bool
+	// Simulated is false for a figure from the per-unit bound.
+	Simulated bool
 }
 
 // Kernel is what is kept of a kernel once its module is gone.

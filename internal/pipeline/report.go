@@ -1,10 +1,10 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
+	"github.com/warpvet/warpvet/internal/analyze/ceiling"
 	"github.com/warpvet/warpvet/internal/analyze/coverage"
 	"github.com/warpvet/warpvet/internal/analyze/diff"
 	"github.com/warpvet/warpvet/internal/analyze/rules"
@@ -44,16 +44,18 @@ type moduleReport struct {
 	counts   Counts
 	presence presence
 	skipped  Skipped
+	quotes   []ceiling.Quote
 
 	functions []*diff.Function
 }
 
 // Analyse decodes every function and runs the rules.
 func Analyse(ctx context.Context, request *Request, settings *rules.Settings) *Report {
-	return analyse(ctx, request, settings, func(unit *Unit) moduleReport { return analyseModule(unit, settings, nil) })
+	dearest := &shortlist{}
+	return analyse(ctx, request, settings, dearest, func(unit *Unit) moduleReport { return analyseModule(unit, settings, nil, dearest) })
 }
 
-func analyse(ctx context.Context, request *Request, settings *rules.Settings, examine func(*Unit) moduleReport) *Report {
+func analyse(ctx context.Context, request *Request, settings *rules.Settings, dearest *shortlist, examine func(*Unit) moduleReport) *Report {
 	report := &Report{}
 	var examined coverage.Code
 	var skipped []Skipped
@@ -66,6 +68,7 @@ func analyse(ctx context.Context, request *Request, settings *rules.Settings, ex
 		},
 		Collect: func(m moduleReport) {
 			report.Findings = append(report.Findings, m.findings...)
+			dearest.add(m.quotes, report.Findings, len(report.Findings)-len(m.findings))
 			report.functions = append(report.functions, m.functions...)
 			report.Counts.Add(m.counts)
 			report.add(m.presence)
@@ -81,6 +84,7 @@ func analyse(ctx context.Context, request *Request, settings *rules.Settings, ex
 		report.skip(s.Kind, s.Target, s.Reason)
 	}
 	report.Targets = examined.Machine
+	dearest.simulate(report.Findings)
 	for _, file := range report.Files {
 		report.Findings = append(report.Findings, settings.CheckFile(file)...)
 	}
@@ -91,12 +95,10 @@ func analyse(ctx context.Context, request *Request, settings *rules.Settings, ex
 
 // SortFindings puts the worst first, and otherwise keeps the order.
 func SortFindings(findings []model.Finding) {
-	slices.SortStableFunc(findings, func(a, b model.Finding) int {
-		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(b.Impact, a.Impact))
-	})
+	slices.SortStableFunc(findings, func(a, b model.Finding) int { return model.CompareRanks(&a, &b) })
 }
 
-func analyseModule(unit *Unit, settings *rules.Settings, fingerprints *diff.Fingerprinter) moduleReport {
+func analyseModule(unit *Unit, settings *rules.Settings, fingerprints *diff.Fingerprinter, dearest *shortlist) moduleReport {
 	module := unit.Module
 	result := moduleReport{presence: unit.presence(), skipped: Skipped{Kind: module.Kind, Target: module.Target}}
 	if len(unit.Functions) == 0 {
@@ -122,6 +124,10 @@ func analyseModule(unit *Unit, settings *rules.Settings, fingerprints *diff.Fing
 			graph, result.skipped.Reason = nil, "there is no decoder for this architecture, so only resource figures were checked"
 		}
 		findings := settings.CheckFunction(module, f, graph)
+		if graph != nil && len(findings) > 0 {
+			quotes := ceiling.Price(graph, f.Launch(settings.LaunchHint(f.Symbol)), findings, dearest.wants)
+			result.quotes = appendQuotes(result.quotes, quotes, len(result.findings))
+		}
 		if result.findings = append(result.findings, findings...); fingerprints != nil {
 			result.functions = append(result.functions, fingerprints.Describe(module, f, graph, settings.LaunchHint(f.Symbol), findings))
 		}

@@ -43,7 +43,7 @@ type place struct {
 func placeOf(f *diff.Function) place { return place{f.Origin, f.Target, f.Symbol} }
 
 func (s *surveyor) survey(ctx context.Context, request *Request) *Survey {
-	survey := &Survey{Report: analyse(ctx, request, s.settings, s.examine)}
+	survey := &Survey{Report: analyse(ctx, request, s.settings, nil, s.examine)}
 	survey.Build.Functions = survey.functions
 	owners := make(map[place]*diff.Function, len(survey.functions))
 	for _, f := range survey.functions {
@@ -65,13 +65,13 @@ func (s *surveyor) examine(unit *Unit) moduleReport {
 	image := unit.Image
 	if image.Unit == 0 {
 		// What lies beside a loose file can change its results.
-		return analyseModule(unit, s.settings, s.fingerprints)
+		return analyseModule(unit, s.settings, s.fingerprints, nil)
 	}
 	key := fmt.Sprint(maphash.Bytes(moduleSeed, image.Stored), image.Target, image.Debug, image.Options, *image.Bundle)
 	if known, ok := s.modules.Load(key); ok {
 		return known.(moduleReport).movedTo(unit)
 	}
-	result := analyseModule(unit, s.settings, s.fingerprints)
+	result := analyseModule(unit, s.settings, s.fingerprints, nil)
 	s.modules.Store(key, result)
 	return result
 }

@@ -3,6 +3,7 @@
 package diff
 
 import (
+	"github.com/warpvet/warpvet/internal/analyze/ceiling"
 	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/model"
 )
@@ -16,6 +17,8 @@ type Function struct {
 	Hint model.LaunchHint
 	// LoopSpills counts the spill loads and stores in the loop that has most.
 	LoopSpills int
+	// HotLoopCycles is the per-unit bound of one warp's iteration of the hottest loop, or 0.
+	HotLoopCycles float64
 	// Findings are for the caller to fill in, once all are known.
 	Findings []model.Finding
 }
@@ -24,6 +27,9 @@ type Function struct {
 func (p *Fingerprinter) Describe(module *model.Module, f *model.Function, graph *flow.Graph, hint model.LaunchHint, findings []model.Finding) *Function {
 	described := &Function{
 		Kernel: module.Summarise(f), IsKernel: f.Kernel, Fingerprint: p.fingerprint(module, f, graph), Hint: hint,
+	}
+	if graph != nil && described.HotLoop > 0 {
+		described.HotLoopCycles = ceiling.HottestBound(graph, f.Launch(hint), findings)
 	}
 	for i := range findings {
 		if findings[i].Rule != "spill" {

@@ -197,14 +197,15 @@ func lastScope(template string) string {
 
 type diffSide struct {
 	Subject
-	Registers    int        `json:"registers"`
-	StackBytes   int        `json:"stack_bytes"`
-	SharedBytes  int        `json:"shared_bytes"`
-	CodeBytes    int        `json:"code_bytes"`
-	Instructions int        `json:"instructions"`
-	HotLoop      int        `json:"hot_loop_instructions"`
-	LoopSpills   int        `json:"loop_spills"`
-	LaunchBound  diff.Bound `json:"launch_bound"`
+	Registers     int        `json:"registers"`
+	StackBytes    int        `json:"stack_bytes"`
+	SharedBytes   int        `json:"shared_bytes"`
+	CodeBytes     int        `json:"code_bytes"`
+	Instructions  int        `json:"instructions"`
+	HotLoop       int        `json:"hot_loop_instructions"`
+	LoopSpills    int        `json:"loop_spills"`
+	LaunchBound   diff.Bound `json:"launch_bound"`
+	HotLoopCycles float64    `json:"hot_loop_cycles_per_warp"`
 }
 
 func diffSideOf(f *diff.Function) *diffSide {
@@ -213,6 +214,7 @@ func diffSideOf(f *diff.Function) *diffSide {
 	}
 	return &diffSide{
 		subjectOf(f.Origin, f.Target, f.Symbol), f.Registers, f.StackBytes, f.SharedBytes, f.CodeBytes, f.Instructions, f.HotLoop, f.LoopSpills, f.Bound(),
+		hundredths(f.HotLoopCycles),
 	}
 }
 

@@ -149,6 +149,7 @@ func describeChange(c *diff.Change) []string {
 	if all := strings.Join(figures, ", "); all != "" {
 		sentences = append(sentences, strings.ToUpper(all[:1])+all[1:]+".")
 	}
+	sentences = append(sentences, describeLoopChange(a.HotLoopCycles, b.HotLoopCycles)...)
 	switch o := c.Occupancy; {
 	case o == nil:
 	case o.OldWarps != o.NewWarps && o.Assumed:

@@ -69,7 +69,7 @@ func addGroups(page *doc.Page, groups []findingGroup) {
 			where = " at " + worst.Source.String()
 		}
 		page.Heading(tones[worst.Severity], fmt.Sprintf("%s[%s]", worst.Severity, worst.Rule), fmt.Sprintf("%s on %s%s", subject, worst.Target, where))
-		page.Detail("%s", worst.Message)
+		page.Detail("%s%s", worst.Message, describeSaving(worst))
 		switch {
 		case len(instances) > 1:
 			page.Detail("Found in %s of this template, on %s.", text.Count(len(instances), "instance"), targetList(targets))
@@ -203,10 +203,11 @@ type Finding struct {
 	Magnitude float64  `json:"magnitude"`
 	Offsets   []uint32 `json:"offsets"`
 	Source    *Source  `json:"source"`
+	Saving    *Saving  `json:"saving,omitempty"`
 }
 
 func findingOf(f *model.Finding) Finding {
-	return Finding{f.Rule, f.Severity, subjectOf(f.Origin, f.Target, f.Symbol), f.Message, f.Fix, f.Magnitude, doc.Array(f.Offsets), sourceOf(f.Source)}
+	return Finding{f.Rule, f.Severity, subjectOf(f.Origin, f.Target, f.Symbol), f.Message, f.Fix, f.Magnitude, doc.Array(f.Offsets), sourceOf(f.Source), savingOf(f.Saving)}
 }
 
 // JSON holds every finding, ungrouped.

@@ -1,0 +1,170 @@
+package ceiling
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/warpvet/warpvet/internal/arch"
+)
+
+// Setting is the circumstances in which a loop runs.
+type Setting struct {
+	// Warps are those resident on an SM, and BlockWarps those that share a barrier.
+	Warps, BlockWarps int
+	// BytesPerCycle is an SM's share of the memory bandwidth, or 0 if that is not known.
+	BytesPerCycle float64
+}
+
+// Limit is what sets a loop's pace: the name of an arch.Unit, or one of those below.
+type Limit string
+
+// The limits that are not units of the SM.
+const (
+	Latency Limit = "latency"
+	Memory  Limit = "memory"
+	Fetch   Limit = "instruction-fetch"
+)
+
+// Load is the cycles for which an iteration of all resident warps keeps something busy.
+type Load struct {
+	Limit  Limit
+	Cycles float64
+}
+
+// Estimate is a loop's pace. Times are SM cycles in which every resident warp completes an iteration.
+type Estimate struct {
+	Warps  int
+	Cycles float64
+	// CachedCycles is the pace if no access reached the device's memory.
+	CachedCycles float64
+	// FetchCycles is the part of Cycles that a perfect instruction cache would save.
+	FetchCycles float64
+	BoundBy     Limit
+	// Loads are in descending order.
+	Loads []Load
+}
+
+// Simulated reports whether Estimate runs the simulator, or only gives the per-unit bound.
+func (b *Body) Simulated() bool { return b.scheduled }
+
+// Estimate is the best figure that there is for the body's architecture.
+func (b *Body) Estimate(setting Setting) Estimate { return b.estimate(setting, b.Simulated()) }
+
+func (b *Body) perScheduler(warps int) int {
+	return max(1, (warps+b.Timing.Schedulers-1)/b.Timing.Schedulers)
+}
+
+// estimate without simulation gives the per-unit bound: the busiest unit, or one warp's stall counts.
+func (b *Body) estimate(setting Setting, simulate bool) Estimate {
+	e := Estimate{Warps: setting.Warps}
+	warps := b.perScheduler(setting.Warps)
+	for unit, cycles := range b.loads(simulate) {
+		// An odd warp adds to its own scheduler, but only its share to the units of the whole SM.
+		if share := float64(warps); cycles > 0 {
+			if arch.Unit(unit) == arch.LoadStoreUnit {
+				share = float64(setting.Warps) / float64(b.Timing.Schedulers)
+			}
+			e.Loads = append(e.Loads, Load{b.limitOf(arch.Unit(unit)), cycles * share})
+		}
+	}
+	busiest := slices.MaxFunc(e.Loads, func(a, b Load) int { return cmp.Compare(a.Cycles, b.Cycles) })
+	alone := b.stallCycles()
+	core := max(busiest.Cycles, alone)
+	if simulate {
+		alone, core = b.simulate(1, 1), max(core, b.simulate(warps, b.perScheduler(setting.BlockWarps)))
+	}
+	// A lone warp that keeps a unit nearly full is bound by the unit.
+	const nearlyFull = 0.85
+	if e.BoundBy = busiest.Limit; busiest.Cycles < nearlyFull*alone {
+		e.BoundBy = Latency
+	}
+
+	fetch := b.fetchCycles(warps)
+	if e.CachedCycles = max(core, fetch); warps > 2 && fetch > 0 {
+		// Warps that have drifted apart wait for fetches even while the average supply is enough.
+		const sharpness = 4
+		e.CachedCycles = math.Pow(math.Pow(core, sharpness)+math.Pow(fetch, sharpness), 1.0/sharpness)
+	}
+	if fetch > 0 {
+		e.Loads = append(e.Loads, Load{Fetch, fetch})
+	}
+	if fetch > core {
+		e.BoundBy = Fetch
+	}
+	memory := 0.0
+	if setting.BytesPerCycle > 0 && b.GlobalBytes > 0 {
+		memory = b.GlobalBytes * arch.WarpSize * float64(setting.Warps) / setting.BytesPerCycle
+		e.Loads = append(e.Loads, Load{Memory, memory})
+	}
+	if memory > e.CachedCycles {
+		e.BoundBy = Memory
+	}
+	e.Cycles = max(e.CachedCycles, memory)
+	e.FetchCycles = e.Cycles - max(core, memory)
+	slices.SortStableFunc(e.Loads, func(a, b Load) int { return cmp.Compare(b.Cycles, a.Cycles) })
+	return e
+}
+
+// limitOf names a unit. The multiply lanes go by FP16 if that is most of their work.
+func (b *Body) limitOf(unit arch.Unit) Limit {
+	if unit == arch.MultiplyUnit && b.byPrecision[FP16] > 4*b.IntegerOps && b.Timing.Costs[arch.HalfArithmetic].Unit == unit {
+		unit = arch.FP16Unit
+	}
+	return Limit(unit.String())
+}
+
+// loads gives the cycles that one warp's iteration takes of each unit.
+func (b *Body) loads(withBanks bool) (cycles [arch.UnitCount]float64) {
+	for i := range b.steps {
+		s := &b.steps[i]
+		cycles[s.uses[0].Unit] += s.cycles()
+		cycles[s.uses[1].Unit] += s.uses[1].Cycles
+		if !s.paired {
+			cycles[arch.IssueUnit] += b.Timing.IssueCycles + float64(b.Timing.Costs[s.class].Hold)
+		}
+	}
+	if cycles[arch.NoUnit] = 0; withBanks {
+		cycles[arch.RegisterUnit] = b.bankCycles()
+	}
+	cycles[arch.IssueUnit] = max(cycles[arch.IssueUnit], b.Timing.IssueCycles)
+	return cycles
+}
+
+// stallCycles is the least time in which one warp gets through its stall counts.
+func (b *Body) stallCycles() float64 {
+	sum := 0
+	for i := range b.steps {
+		sum += int(b.steps[i].stall)
+	}
+	return float64(sum)
+}
+
+// fetchCycles is the least time in which the instruction caches supply an iteration; 0 if the loop fits the nearest.
+func (b *Body) fetchCycles(warps int) float64 {
+	pace := 0.0
+	for _, level := range b.Timing.Fetch {
+		served := float64(b.CodeBytes-level.FromBytes) / float64(level.FullBytes-level.FromBytes)
+		// The table has a column for each doubling of the warps; past its end, the pace follows their number.
+		column, last := bits.Len(uint(warps))-1, len(level.Cycles)-1
+		cycles := level.Cycles[last] * float64(warps) / float64(int(1)<<last)
+		if column < last {
+			low, high := level.Cycles[column], level.Cycles[column+1]
+			cycles = low + (high-low)*(float64(warps)/float64(int(1)<<column)-1)
+		}
+		pace += min(max(served, 0), 1) * (cycles - pace)
+	}
+	return pace * float64(len(b.steps))
+}
+
+// Curve estimates the loop at 1, 2, 4, 8 and 16 warps to a scheduler, as far as the SM has room, and at its most.
+func (b *Body) Curve(setting Setting, mostWarps int) []Estimate {
+	var curve []Estimate
+	for warps := max(b.Timing.Schedulers, 4); ; warps *= 2 {
+		setting.Warps = min(warps, mostWarps)
+		if curve = append(curve, b.Estimate(setting)); warps >= mostWarps {
+			return curve
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package ceiling
+
+import (
+	"strings"
+
+	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/ptx"
+)
+
+// A family is PTX instructions that fuse alike.
+type family uint8
+
+const (
+	logic family = iota + 1
+	addition
+	shifting
+)
+
+var familyOf = byName[string](map[family]string{logic: "and or xor not", addition: "add sub", shifting: "shl shr"})
+
+// fused marks the instructions of a path that the one user of their result takes in. From sm_50, two
+// logic operations make a LOP3, two adds an IADD3, a shift and an add a LEA, and two shifts and an or a rotation.
+func fused(f *ptx.Function, path *Path, sm arch.SM) map[int]bool {
+	if sm < 50 {
+		return nil
+	}
+	uses := map[string]int{}
+	for _, index := range path.Instructions {
+		for _, operand := range sourcesOf(&f.Instructions[index]) {
+			uses[strings.Trim(operand, "[]")]++
+		}
+	}
+	gone, full, writer := map[int]bool{}, map[int]bool{}, map[string]int{}
+	for _, index := range path.Instructions {
+		in := &f.Instructions[index]
+		if len(in.Operands) == 0 {
+			continue
+		}
+		var taken [shifting + 1][]int
+		for _, operand := range sourcesOf(in) {
+			if from, ok := writer[operand]; ok && uses[operand] == 1 && !full[from] && !isFloat(&f.Instructions[from]) {
+				of := familyOf[f.Instructions[from].Op()]
+				taken[of] = append(taken[of], from)
+			}
+		}
+		switch own := familyOf[in.Op()]; {
+		case isFloat(in) || own == 0 || own == shifting:
+		case len(taken[shifting]) == 2:
+			gone[taken[shifting][0]], gone[taken[shifting][1]], full[index] = true, true, true
+		case len(taken[own]) > 0:
+			gone[taken[own][0]], full[index] = true, true
+		case own == addition && len(taken[shifting]) > 0:
+			gone[taken[shifting][0]], full[index] = true, true
+		}
+		writer[in.Operands[0]] = index
+	}
+	return gone
+}
+
+func sourcesOf(in *ptx.Instruction) []string { return in.Operands[min(1, len(in.Operands)):] }

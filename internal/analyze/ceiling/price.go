@@ -1,0 +1,153 @@
+package ceiling
+
+import (
+	"slices"
+
+	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/flow"
+	"github.com/warpvet/warpvet/internal/model"
+)
+
+// Quote is a finding's loop before and after its cure, kept so that it can be simulated later.
+type Quote struct {
+	// Finding is the finding's index, which a caller moves when it joins lists.
+	Finding int
+
+	before, after *Body
+	setting       Setting
+	// weight is the loop's share of the function's time, and guess the impact that the rule gave.
+	weight, guess float64
+}
+
+// SimulatedQuotes is how many of a report's findings are worth simulating.
+const SimulatedQuotes = 20
+
+// Price gives each finding in a loop its saving by the per-unit bound, and an impact to match. A finding
+// whose cure has no predictable effect is left as it is. Those that are then wanted get a quote.
+func Price(g *flow.Graph, launch model.Launch, findings []model.Finding, wanted func(*model.Finding) bool) []Quote {
+	if !slices.ContainsFunc(findings, func(f model.Finding) bool { return cures[f.Rule].apply != nil }) {
+		return nil
+	}
+	gpu, setting, known := usualSetting(g, launch)
+	if !known {
+		return nil
+	}
+	w := workshops.Get().(*workshop)
+	defer workshops.Put(w)
+	var quotes []Quote
+	for i := range findings {
+		finding := &findings[i]
+		cure := cures[finding.Rule]
+		if cure.apply == nil {
+			continue
+		}
+		loop := worstLoop(g, finding.Offsets)
+		if loop == nil || cure.ofFetch && !isFetched(g.Bytes(loop.Instructions), gpu.Timing) {
+			continue
+		}
+		// Following addresses costs more than all the rest.
+		var shape model.Block
+		if cure.ofAddresses {
+			shape = AddressShape(g, launch)
+		}
+		path := pathOf(g, loop)
+		body := w.sketch(g, path, gpu.Timing, shape)
+		before := body.estimate(setting, false)
+		if !cure.treat(body, g, finding.Offsets) {
+			continue
+		}
+		quote := Quote{Finding: i, setting: setting, weight: shareOfTime(g, loop), guess: finding.Impact}
+		quote.price(finding, before, body.estimate(setting, false), false)
+		if gpu.Timing.Pipeline != nil && wanted(finding) {
+			quote.before = fromMachineCode(g, path, gpu.Timing, AddressShape(g, launch))
+			quote.after = new(*quote.before)
+			quote.after.steps = slices.Clone(quote.before.steps)
+			cure.treat(quote.after, g, finding.Offsets)
+			quotes = append(quotes, quote)
+		}
+	}
+	return quotes
+}
+
+// isFetched reports whether the model knows of any cost in fetching a loop of so many bytes.
+func isFetched(bytes int, timing *arch.Timing) bool {
+	return len(timing.Fetch) > 0 && bytes > timing.Fetch[0].FromBytes
+}
+
+// usualSetting runs a function on the usual device of its architecture.
+func usualSetting(g *flow.Graph, launch model.Launch) (GPU, Setting, bool) {
+	gpu, known := NewGPU(UsualDevice(g.Module.Target.SM))
+	if !known {
+		return gpu, Setting{}, false
+	}
+	setting := gpu.Setting(launch.Needs)
+	return gpu, setting, setting.Warps > 0
+}
+
+// Simulate replaces a finding's price with the simulator's.
+func (q *Quote) Simulate(finding *model.Finding) {
+	q.price(finding, q.before.estimate(q.setting, true), q.after.estimate(q.setting, true), true)
+}
+
+func (q *Quote) price(finding *model.Finding, before, after Estimate, simulated bool) {
+	saving := &model.Saving{
+		Share: max(0, 1-after.Cycles/before.Cycles), CachedShare: max(0, 1-after.CachedCycles/before.CachedCycles),
+		AtLeast: cures[finding.Rule].ofLocalMemory, Simulated: simulated,
+	}
+	// How much the caches serve is not known, so the rank lies between none and all.
+	finding.Saving, finding.Impact = saving, q.weight*(saving.Share+saving.CachedShare)/2
+	if saving.AtLeast {
+		finding.Impact = max(finding.Impact, q.guess)
+	}
+}
+
+// Dearest keeps the quotes of the findings that rank first.
+func Dearest(quotes []Quote, findings []model.Finding) []Quote {
+	slices.SortStableFunc(quotes, func(a, b Quote) int { return model.CompareRanks(&findings[a.Finding], &findings[b.Finding]) })
+	return slices.Delete(quotes, min(len(quotes), SimulatedQuotes), len(quotes))
+}
+
+// worstLoop is the loop in which the instructions at some offsets run most, or nil.
+func worstLoop(g *flow.Graph, offsets []uint32) (worst *flow.Loop) {
+	weights := map[*flow.Loop]float64{}
+	for _, offset := range offsets {
+		index := g.IndexAt(offset)
+		if loop := g.EnclosingLoop(index); loop != nil {
+			if weights[loop] += runs(g.BlockOf(index)); weights[loop] > weights[worst] {
+				worst = loop
+			}
+		}
+	}
+	return worst
+}
+
+// shareOfTime guesses what part of a function's instructions are issued by a loop and the routines that it calls.
+func shareOfTime(g *flow.Graph, loop *flow.Loop) float64 {
+	var part, whole float64
+	blocks := g.Structure().Blocks
+	for b := range blocks {
+		weight := runs(&blocks[b]) * float64(blocks[b].Len())
+		if whole += weight; weight > 0 && g.EnclosingLoop(blocks[b].Start) == loop {
+			part += weight
+		}
+	}
+	return part / whole
+}
+
+// HottestBound is the per-unit bound of a function's hottest loop, as the SM cycles
+// that one warp's iteration takes when all are resident. It is 0 if there is no such figure.
+func HottestBound(g *flow.Graph, launch model.Launch, findings []model.Finding) float64 {
+	gpu, setting, known := usualSetting(g, launch)
+	loops := HottestFirst(g)
+	if !known || len(loops) == 0 {
+		return 0
+	}
+	// Without such a finding, the addresses would change little.
+	var shape model.Block
+	if slices.ContainsFunc(findings, func(f model.Finding) bool { return cures[f.Rule].ofAddresses }) {
+		shape = AddressShape(g, launch)
+	}
+	w := workshops.Get().(*workshop)
+	defer workshops.Put(w)
+	return w.sketch(g, pathOf(g, loops[0]), gpu.Timing, shape).estimate(setting, false).CachedCycles / float64(setting.Warps)
+}

@@ -1,0 +1,200 @@
+package ceiling
+
+import (
+	"math"
+
+	"github.com/warpvet/warpvet/internal/arch"
+)
+
+const (
+	counters = 6
+	never    = math.MaxInt / 2
+	// queueRing is a power of two that no unit's queue exceeds.
+	queueRing = 16
+)
+
+// A warp's times are cycles since the start, except for stallEnds.
+type warp struct {
+	next, lastIssue int
+	// stallEnds is on the scheduler's issue clock.
+	stallEnds int
+	// blocked is when the next instruction has been fetched and its counters are zero.
+	blocked int
+	// counterZero is when each dependence counter falls to zero.
+	counterZero [counters]int
+	// stored is when its stores are done, which a barrier waits for.
+	stored int
+	block  *block
+	// released is when its last barrier opens: never, while others of its block have still to arrive.
+	released int
+}
+
+// A block is the warps of one scheduler that share a barrier.
+type block struct {
+	warps   []warp
+	arrived int
+}
+
+// scheduler simulates one of an SM's schedulers. All run the same code, so it
+// stands for the others, and gets an equal share of the units that they share.
+type scheduler struct {
+	*arch.Pipeline
+	timing *arch.Timing
+	steps  []step
+	warps  []warp
+	last   *warp
+	now    int
+	// held is the cycles for which issue was stopped. Stall counts do not run down
+	// meanwhile, so they are kept on an issue clock of now - held.
+	held      int
+	registers registerFile
+	// free is when each unit can start another instruction.
+	free [arch.UnitCount]int
+	// requestFree and returnFree are the same for the paths to and from the load-store unit.
+	requestFree, returnFree int
+	// starts holds when the latest queued instructions of each unit start.
+	starts   [arch.UnitCount][queueRing]int
+	enqueued [arch.UnitCount]int
+}
+
+// simulate gives the steady-state cycles in which each of a scheduler's warps completes an iteration.
+func (b *Body) simulate(warps, perBlock int) float64 {
+	key := [2]int{warps, min(perBlock, warps)}
+	if cycles, done := b.simulated[key]; done {
+		return cycles
+	}
+	s := &scheduler{Pipeline: b.Timing.Pipeline, timing: b.Timing, steps: b.steps, warps: make([]warp, warps)}
+	s.last, s.registers.Pipeline = &s.warps[0], s.Pipeline
+	for first := 0; first < warps; first += perBlock {
+		shared := &block{warps: s.warps[first:min(first+perBlock, warps)]}
+		for i := range shared.warps {
+			shared.warps[i].block = shared
+		}
+	}
+	// A warm-up of this many instructions lets the warps settle into their pattern; more changes the error by little.
+	const warmUp, fewest, most = 1500, 2, 32
+	n := min(max(warmUp/len(b.steps)/warps, fewest), most)
+	if len(b.steps) > warmUp {
+		n = 1
+	}
+	warm := s.run(n)
+	if b.simulated == nil {
+		b.simulated = map[[2]int]float64{}
+	}
+	b.simulated[key] = float64(s.run(2*n)-warm) / float64(2*n)
+	return b.simulated[key]
+}
+
+// run issues so many iterations' instructions for each warp, and gives the time.
+func (s *scheduler) run(iterations int) int {
+	for range iterations * len(s.warps) * len(s.steps) {
+		// The last warp keeps its turn unless another can go sooner; of those, the one that has waited longest.
+		chosen, at := s.last, s.earliest(s.last)
+		if at > s.now {
+			for i := range s.warps {
+				w := &s.warps[i]
+				if w.stallEnds+s.held > at || w.blocked > at {
+					continue
+				}
+				if t := s.earliest(w); t < at || t == at && chosen != s.last && w.lastIssue < chosen.lastIssue {
+					chosen, at = w, t
+				}
+			}
+		}
+		s.now, s.last, chosen.lastIssue = at, chosen, at
+		s.issue(chosen)
+	}
+	return s.now
+}
+
+// earliest is the first cycle in which a warp could issue, if no other did.
+func (s *scheduler) earliest(w *warp) int {
+	at := max(s.now, w.stallEnds+s.held, w.blocked)
+	in := &s.steps[w.next]
+	unit := in.uses[0].Unit
+	if !in.queued {
+		return max(at, s.free[unit], s.free[in.uses[1].Unit])
+	}
+	depth := s.SpecialQueue
+	if unit != arch.SpecialUnit {
+		// A warp runs on past a barrier, up to its next access to memory or its next barrier.
+		depth, at = s.LoadStoreQueue, max(at, w.released)
+	}
+	return max(at, s.starts[unit][(s.enqueued[unit]-depth)&(queueRing-1)])
+}
+
+func (s *scheduler) issue(w *warp) {
+	in := &s.steps[w.next]
+	start, done, hold := s.now, s.now+int(in.latency), s.timing.Costs[in.class].Hold
+	if in.queued {
+		start, done = s.enqueue(w, in)
+	} else {
+		reading, conflict := s.registers.read(w, in, s.now)
+		hold += conflict
+		for _, use := range in.uses {
+			// A pipe that takes a warp in several passes cannot finish before its operands are read.
+			if busy := int(use.Cycles); busy > 1 {
+				s.free[use.Unit] = s.now + max(busy, reading)
+			}
+		}
+	}
+	if in.writeBarrier < counters {
+		w.counterZero[in.writeBarrier] = max(w.counterZero[in.writeBarrier], done)
+	}
+	if in.readBarrier < counters {
+		w.counterZero[in.readBarrier] = max(w.counterZero[in.readBarrier], start+s.SourceRelease)
+	}
+
+	stall := max(int(in.stall), 1)
+	if in.yield {
+		stall = max(stall, 2)
+	}
+	w.stallEnds, w.blocked = s.now-s.held+stall, 0
+	if w.next++; w.next == len(s.steps) {
+		w.next, w.blocked = 0, s.now+s.LoopBranch
+	} else if in.taken {
+		w.blocked = s.now + s.ForwardBranch
+	}
+	for counter, wait := 0, s.steps[w.next].wait; wait != 0; counter, wait = counter+1, wait>>1 {
+		if wait&1 != 0 {
+			w.blocked = max(w.blocked, w.counterZero[counter])
+		}
+	}
+	s.now, s.held = s.now+1+hold, s.held+hold
+}
+
+// enqueue gives when a queued instruction starts, and when its result is back.
+func (s *scheduler) enqueue(w *warp, in *step) (start, done int) {
+	unit, passes := in.uses[0].Unit, int(in.passes)
+	start = max(s.now, s.free[unit])
+	s.free[unit] = start + int(in.cycles())
+	if unit == arch.LoadStoreUnit {
+		// The schedulers take turns at long accesses, so each sees more than its share in bursts.
+		start = max(s.now, s.requestFree, start-s.BurstCredit*max(0, passes-2))
+		s.requestFree = start + max(int(in.uses[0].Cycles), passes*s.WavefrontLatency)
+	}
+	s.starts[unit][s.enqueued[unit]&(queueRing-1)] = start
+	s.enqueued[unit]++
+	done = start + int(in.latency)
+	switch {
+	case unit == arch.BarrierUnit:
+		w.arrive(max(done, w.stored+int(in.latency)))
+	case unit == arch.LoadStoreUnit && in.words == 0:
+		w.stored = start + s.SourceRelease
+	case unit == arch.LoadStoreUnit:
+		done = max(done+s.WavefrontLatency*(passes-1)+int(in.words)-1, s.returnFree)
+		s.returnFree = done + s.ReturnCycles*int(in.words)
+	}
+	return start, done
+}
+
+// arrive opens the block's barrier if this is its last warp.
+func (w *warp) arrive(opens int) {
+	w.released = never
+	if w.block.arrived++; w.block.arrived == len(w.block.warps) {
+		w.block.arrived = 0
+		for i := range w.block.warps {
+			w.block.warps[i].released = opens
+		}
+	}
+}

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"errors"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/warpvet/warpvet/internal/analyze/ceiling"
+	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/pipeline"
+	"github.com/warpvet/warpvet/internal/render/view"
+)
+
+type ceilingFlags struct {
+	inputs              inputFlags
+	output              outputFlags
+	launch              ruleFlags
+	options             pipeline.CeilingOptions
+	measured            ceiling.Measurement
+	threads, iterations float64
+}
+
+func newCeilingCommand() *cobra.Command {
+	var f ceilingFlags
+	command := &cobra.Command{
+		Use:   "ceiling FILE... [-- COMPILER FLAGS]",
+		Short: "Say how fast a loop can go, and which unit stops it",
+		Long: "Simulates the hottest loop of each kernel, with no GPU. The model was validated on sm_90 only.\n" +
+			"A FILE may also be PTX, whole or a pasted fragment (.ptx, .txt, or - for standard input), which gets a rougher estimate for any device.",
+		Example: "  warpvet ceiling kernels.cubin -k nbody --warps 16\n  warpvet ceiling libfaiss.so -k l2Norm --device A100,H100\n" +
+			"  warpvet ceiling loop.ptx --device \"9800 GT\" --clock 1620 --gpus 2 --measured 425GFLOP/s",
+		Args: needFiles,
+		RunE: f.run,
+	}
+	f.inputs.register(command)
+	f.output.register(command)
+	f.launch.registerLaunch(command)
+	flags := command.Flags()
+	flags.Var(listFlag("gpus", &f.options.Devices, arch.FindDevice), "device", "estimate for these GPUs, such as H100 (default: the usual one of each architecture)")
+	flags.Var(valueFlag("count", &f.options.Warps, parsePositive), "warps", "resident warps per SM (default: the kernel's occupancy)")
+	flags.Var(valueFlag("MHz", &f.options.ClockMHz, parsePositive), "clock", "SM clock (default: the device's boost clock)")
+	flags.Var(valueFlag("count", &f.options.GPUs, parsePositive), "gpus", "devices that share the work (default 1)")
+	flags.Var(valueFlag("loop", &f.options.Loop, ceiling.ParseSelection), "loop", "another loop than the hottest: its number, or an offset in it such as 0x1a0")
+	flags.Var(valueFlag("rate", &f.measured, ceiling.ParseMeasurement), "measured", "what you measured, such as 425GFLOP/s, 900GB/s, 350cycles or 203us")
+	flags.Var(valueFlag("number", &f.threads, parseAmount), "threads", "threads of the launch whose time was measured")
+	flags.Var(valueFlag("number", &f.iterations, parseAmount), "iterations", "times that each of those threads went round the compiled loop (default 1)")
+	return command
+}
+
+func parsePositive(word string) (int, error) {
+	count, err := parseCount(word)
+	if err != nil || count == 0 {
+		return 0, errors.New("use a whole number, 1 or more")
+	}
+	return count, nil
+}
+
+func parseAmount(word string) (float64, error) {
+	const largest = 1e18
+	if amount, err := strconv.ParseFloat(word, 64); err == nil && amount >= 1 && amount <= largest {
+		return amount, nil
+	}
+	return 0, errors.New("use a number, 1 or more, such as 8192 or 1e6")
+}
+
+func (f *ceilingFlags) run(command *cobra.Command, args []string) error {
+	// Curves take most of the time, so a long result does without them.
+	const mostInText, mostInJSON = 4, 256
+	settings, err := f.launch.build()
+	if err != nil {
+		return err
+	}
+	if f.threads+f.iterations > 0 {
+		if f.measured.Quantity != ceiling.Seconds {
+			return errors.New("--threads and --iterations go with a time in --measured")
+		}
+		f.measured.Iterations = max(f.threads, 1) * max(f.iterations, 1)
+	}
+	options := f.options
+	options.Launch, options.Stdin, options.Explained = settings.LaunchHint, command.InOrStdin(), mostInText*max(1, len(options.Devices))
+	if f.output.format == formatJSON {
+		options.Explained = mostInJSON
+	} else if f.output.format != formatCSV && options.Loop == (ceiling.Selection{}) {
+		options.Loop.Number = 1
+	}
+	request := f.inputs.build(command, args)
+	ceilings := withProgress(command, request, func() *pipeline.Ceilings { return pipeline.EstimateCeilings(command.Context(), request, &options) })
+	return f.output.deliver(command, view.Ceiling{Ceilings: ceilings, Measured: f.measured}, ceilings.Summary)
+}

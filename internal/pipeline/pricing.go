@@ -1,0 +1,53 @@
+package pipeline
+
+import (
+	"sync/atomic"
+
+	"github.com/warpvet/warpvet/internal/analyze/ceiling"
+	"github.com/warpvet/warpvet/internal/model"
+)
+
+// A shortlist holds the quotes of the findings that rank first, which are simulated at the end.
+// A nil one wants none: a comparison of builds must price both in the same way.
+type shortlist struct {
+	quotes []ceiling.Quote
+	// bar is the last of a full list. Workers read it to skip quotes that could not
+	// get in; it only rises, so reading an old one changes no result.
+	bar atomic.Pointer[model.Finding]
+}
+
+func (s *shortlist) wants(finding *model.Finding) bool {
+	if s == nil {
+		return false
+	}
+	bar := s.bar.Load()
+	return bar == nil || model.CompareRanks(finding, bar) < 0
+}
+
+// appendQuotes adds quotes whose findings go to start in a longer list.
+func appendQuotes(list, quotes []ceiling.Quote, start int) []ceiling.Quote {
+	for _, quote := range quotes {
+		quote.Finding += start
+		list = append(list, quote)
+	}
+	return list
+}
+
+// add takes the quotes of the findings from start on.
+func (s *shortlist) add(quotes []ceiling.Quote, findings []model.Finding, start int) {
+	if len(quotes) == 0 {
+		return
+	}
+	if s.quotes = ceiling.Dearest(appendQuotes(s.quotes, quotes, start), findings); len(s.quotes) == ceiling.SimulatedQuotes {
+		s.bar.Store(new(findings[s.quotes[len(s.quotes)-1].Finding]))
+	}
+}
+
+func (s *shortlist) simulate(findings []model.Finding) {
+	if s == nil {
+		return
+	}
+	for _, quote := range s.quotes {
+		quote.Simulate(&findings[quote.Finding])
+	}
+}
