@@ -95,6 +95,8 @@ func MachineLoops(g *flow.Graph, timing *arch.Timing, block model.Block, setting
 	if count = len(all); count == 0 && len(g.Code) > 0 {
 		all = append(all, nil)
 	}
+	code := &addresses{graph: g, block: block}
+	defer code.release()
 	var around *flow.Loop
 	if index := g.IndexAt(selection.Offset); selection.ByOffset && index < len(g.Code) {
 		around = g.EnclosingLoop(index)
@@ -107,7 +109,7 @@ func MachineLoops(g *flow.Graph, timing *arch.Timing, block model.Block, setting
 		if loop != nil {
 			depth = g.Structure().Blocks[loop.Header].Depth()
 		}
-		body := fromMachineCode(g, path, timing, block)
+		body := fromMachineCode(code, path, timing)
 		result := newLoop(i+1, depth, path, body, setting)
 		result.Path = path.spans(func(index int) uint32 { return g.Code[index].Offset })
 		// The closing branch belongs to the loop statement.

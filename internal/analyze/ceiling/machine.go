@@ -5,8 +5,6 @@ import (
 	"sync"
 
 	"github.com/warpvet/warpvet/internal/arch"
-	"github.com/warpvet/warpvet/internal/flow"
-	"github.com/warpvet/warpvet/internal/model"
 	"github.com/warpvet/warpvet/internal/sass"
 )
 
@@ -18,27 +16,26 @@ type workshop struct {
 
 var workshops = sync.Pool{New: func() any { return &workshop{kinds: map[*sass.Form]*kind{}} }}
 
-// fromMachineCode costs a path for an architecture. The block's shape may be unknown.
-func fromMachineCode(g *flow.Graph, path *Path, timing *arch.Timing, block model.Block) *Body {
+// fromMachineCode costs a path for an architecture.
+func fromMachineCode(code *addresses, path *Path, timing *arch.Timing) *Body {
 	w := workshops.Get().(*workshop)
 	defer workshops.Put(w)
-	body := w.sketch(g, path, timing, block)
+	body := w.sketch(code, path, timing)
 	if body.steps = slices.Clone(body.steps); timing.Pipeline != nil {
 		body.scheduled = true
 		for i, index := range path.Instructions {
-			body.steps[i].schedule(&g.Code[index])
+			body.steps[i].schedule(&code.graph.Code[index])
 		}
 	}
 	return body
 }
 
 // sketch makes a body that is enough for the per-unit bound, and lasts until the next is made.
-func (w *workshop) sketch(g *flow.Graph, path *Path, timing *arch.Timing, block model.Block) *Body {
+func (w *workshop) sketch(code *addresses, path *Path, timing *arch.Timing) *Body {
 	w.steps = slices.Grow(w.steps[:0], len(path.Instructions))[:len(path.Instructions)]
-	body := &Body{Timing: timing, steps: w.steps}
+	g, body := code.graph, &Body{Timing: timing, steps: w.steps}
 	body.CodeBytes, body.Doubts.Calls = g.Bytes(distinct(path.Instructions, len(g.Code))), path.opaqueCalls
-	memory := traffic{graph: g, block: block}
-	defer memory.release()
+	memory := traffic{addresses: code}
 	for i, index := range path.Instructions {
 		in := &g.Code[index]
 		k := w.kinds[in.Form]

@@ -34,6 +34,17 @@ func Price(g *flow.Graph, launch model.Launch, findings []model.Finding, wanted 
 	}
 	w := workshops.Get().(*workshop)
 	defer workshops.Put(w)
+	// Following addresses costs more than all the rest, so it is done only where it matters.
+	blind, followed := &addresses{graph: g}, &addresses{graph: g}
+	defer blind.release()
+	defer followed.release()
+	addressesIf := func(needed bool) *addresses {
+		if !needed {
+			return blind
+		}
+		followed.block = AddressShape(g, launch)
+		return followed
+	}
 	var quotes []Quote
 	for i := range findings {
 		finding := &findings[i]
@@ -45,13 +56,8 @@ func Price(g *flow.Graph, launch model.Launch, findings []model.Finding, wanted 
 		if loop == nil || cure.ofFetch && !isFetched(g.Bytes(loop.Instructions), gpu.Timing) {
 			continue
 		}
-		// Following addresses costs more than all the rest.
-		var shape model.Block
-		if cure.ofAddresses {
-			shape = AddressShape(g, launch)
-		}
 		path := pathOf(g, loop)
-		body := w.sketch(g, path, gpu.Timing, shape)
+		body := w.sketch(addressesIf(cure.ofAddresses), path, gpu.Timing)
 		before := body.estimate(setting, false)
 		if !cure.treat(body, g, finding.Offsets) {
 			continue
@@ -59,7 +65,7 @@ func Price(g *flow.Graph, launch model.Launch, findings []model.Finding, wanted 
 		quote := Quote{Finding: i, setting: setting, weight: shareOfTime(g, loop), guess: finding.Impact}
 		quote.price(finding, before, body.estimate(setting, false), false)
 		if gpu.Timing.Pipeline != nil && wanted(finding) {
-			quote.before = fromMachineCode(g, path, gpu.Timing, AddressShape(g, launch))
+			quote.before = fromMachineCode(addressesIf(true), path, gpu.Timing)
 			quote.after = new(*quote.before)
 			quote.after.steps = slices.Clone(quote.before.steps)
 			cure.treat(quote.after, g, finding.Offsets)
@@ -143,11 +149,12 @@ func HottestBound(g *flow.Graph, launch model.Launch, findings []model.Finding) 
 		return 0
 	}
 	// Without such a finding, the addresses would change little.
-	var shape model.Block
+	code := &addresses{graph: g}
+	defer code.release()
 	if slices.ContainsFunc(findings, func(f model.Finding) bool { return cures[f.Rule].ofAddresses }) {
-		shape = AddressShape(g, launch)
+		code.block = AddressShape(g, launch)
 	}
 	w := workshops.Get().(*workshop)
 	defer workshops.Put(w)
-	return w.sketch(g, pathOf(g, loops[0]), gpu.Timing, shape).estimate(setting, false).CachedCycles / float64(setting.Warps)
+	return w.sketch(code, pathOf(g, loops[0]), gpu.Timing).estimate(setting, false).CachedCycles / float64(setting.Warps)
 }

@@ -16,11 +16,22 @@ const wavefrontBytes = 128
 
 // traffic costs the memory accesses of one path, from the first warp's addresses.
 type traffic struct {
-	graph *flow.Graph
-	block model.Block
-	// addresses is nil until an access needs it.
-	addresses *lanes.Analysis
-	streams   []*stream
+	*addresses
+	streams []*stream
+}
+
+// addresses follows a function's lanes once, when an access first needs them. The block's shape may be unknown.
+type addresses struct {
+	graph    *flow.Graph
+	block    model.Block
+	analysis *lanes.Analysis
+}
+
+func (a *addresses) access(index int) (lanes.Access, bool) {
+	if a.analysis == nil {
+		a.analysis = lanes.Analyse(a.graph, a.block, 0)
+	}
+	return a.analysis.Access(index)
 }
 
 // A stream is the loads, or the stores, of an iteration that go through one address register.
@@ -35,9 +46,9 @@ type stream struct {
 	elementBytes      int
 }
 
-func (t *traffic) release() {
-	if t.addresses != nil {
-		t.addresses.Release()
+func (a *addresses) release() {
+	if a.analysis != nil {
+		a.analysis.Release()
 	}
 }
 
@@ -51,10 +62,7 @@ func (t *traffic) cost(body *Body, s *step, index, laneBytes int) {
 	if in.Is(sass.Local | sass.Texture) {
 		return
 	}
-	if t.addresses == nil {
-		t.addresses = lanes.Analyse(t.graph, t.block, 0)
-	}
-	access, known := t.addresses.Access(index)
+	access, known := t.access(index)
 	switch {
 	case in.Is(sass.Shared) && known:
 		cost := access.Cost()

@@ -264,7 +264,7 @@ func assumptions(r *pipeline.Ceiling, loop *ceiling.Loop) []string {
 	note(loop.GlobalBytes > 0, "global bytes all reach memory, whose latency is hidden")
 	counted(d.Generic+d.Textures, "generic or texture access", "no memory traffic from %s")
 	counted(d.Calls, "call", "no time in %s that could not be followed")
-	counted(d.Asynchronous, "asynchronous instruction", "no wait for %s, and no traffic from bulk copies")
+	counted(d.Asynchronous, "asynchronous instruction", "no wait for %s and no traffic from bulk copies, which was not validated")
 	counted(d.Undecoded, "unknown instruction", "the cost of an integer add for %s")
 	return list
 }
