@@ -7,10 +7,13 @@ import (
 	"github.com/warpvet/warpvet/internal/flow"
 )
 
-// runs is a guess at how often a block runs: eight times for each loop around it, and never if cold.
+// runs is how often a block runs, as profiled; or a guess: eight times for each loop around it, and never if cold.
 func runs(block *flow.Block) float64 {
 	if !block.Hot() {
 		return 0
+	}
+	if block.Runs > 0 {
+		return block.Runs
 	}
 	return runsAtDepth(block.Depth())
 }

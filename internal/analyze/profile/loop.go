@@ -1,6 +1,10 @@
 package profile
 
 import (
+	"math"
+
+	"github.com/warpvet/warpvet/internal/analyze/ceiling"
+	"github.com/warpvet/warpvet/internal/arch"
 	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/model"
 )
@@ -19,9 +23,28 @@ type Loop struct {
 	// Warps is those resident on an SM at work, and Cycles the SM cycles in which each of them
 	// completed an iteration. Both are 0 if they were not measured.
 	Warps, Cycles float64
+	// Predicted is nil unless the model covers the loop.
+	Predicted *Prediction
 }
 
-func (e *examination) hottestLoop() *Loop {
+// Prediction is what `warpvet ceiling` makes of a loop at the measured number of warps.
+type Prediction struct {
+	Cycles float64
+	// FetchCycles is the part that a perfect instruction cache would save.
+	FetchCycles float64
+	BoundBy     ceiling.Limit
+
+	instructions int
+}
+
+type predictionKey struct {
+	function            *model.Function
+	offset              uint32
+	instructions, warps int
+	block               model.Block
+}
+
+func (x *Explainer) hottestLoop(e *examination) *Loop {
 	// With fewer samples, the loop's share of the time is too noisy to quote.
 	const fewestSamples = 400
 	g, s := e.Graph, e.Graph.Structure()
@@ -61,6 +84,14 @@ func (e *examination) hottestLoop() *Loop {
 	// Samples are spread evenly over the warps' time, so the loop's share of them is its share of that.
 	timeShare := float64(inside.Samples) / float64(all.Samples)
 	loop.Warps, loop.Cycles = warps*timeShare, warps*cycles*timeShare/float64(loop.Iterations)
+	// The model has the SM to itself, and one way through the loop.
+	const mostOfTheWork, tolerance = 0.8, 0.1
+	if loop.Share >= mostOfTheWork && hottest.Innermost {
+		p := x.predict(e, predictionKey{e.Function, offset, instructions, int(math.Round(loop.Warps)), e.in.Block})
+		if p != nil && math.Abs(float64(inside.Warps)/float64(loop.Iterations)/float64(p.instructions)-1) <= tolerance {
+			loop.Predicted = p
+		}
+	}
 	return loop
 }
 
@@ -72,4 +103,25 @@ func callsOut(g *flow.Graph, loop *flow.Loop) bool {
 		}
 	}
 	return false
+}
+
+func (x *Explainer) predict(e *examination, key predictionKey) *Prediction {
+	timing, known := arch.TimingOf(e.Module.Target.SM)
+	limits, _ := arch.LimitsOf(e.Module.Target.SM)
+	threads := key.block.Threads()
+	if !known || key.warps < 1 || key.warps > limits.WarpsPerSM || threads == 0 || threads > limits.ThreadsPerBlock {
+		return nil
+	}
+	if x.predictions[key] == nil {
+		setting := ceiling.Setting{Warps: key.warps, BlockWarps: min((threads+arch.WarpSize-1)/arch.WarpSize, key.warps)}
+		loops, _ := ceiling.MachineLoops(e.Graph, timing, key.block, setting, ceiling.Selection{Offset: key.offset, ByOffset: true})
+		if len(loops) != 1 {
+			return nil
+		}
+		if x.predictions == nil {
+			x.predictions = map[predictionKey]*Prediction{}
+		}
+		x.predictions[key] = &Prediction{loops[0].Cycles, loops[0].FetchCycles, loops[0].BoundBy, loops[0].Instructions}
+	}
+	return x.predictions[key]
 }

@@ -79,7 +79,8 @@ type examination struct {
 
 // Explainer explains the launches of one report, and keeps what they have in common.
 type Explainer struct {
-	File string
+	File        string
+	predictions map[predictionKey]*Prediction
 }
 
 // Explain explains a launch. The code is the zero value if the report has none.
@@ -100,7 +101,7 @@ func (x *Explainer) Explain(in *model.ProfiledLaunch, code Code) Launch {
 	}
 	if e.counted {
 		settings := rules.Settings{Launch: model.LaunchHint{Block: in.Block, DynamicSharedBytes: int(in.Metrics[model.DynamicShared])}}
-		e.static, out.Loop = settings.CheckFunction(code.Module, code.Function, code.Graph), e.hottestLoop()
+		e.static, out.Loop = settings.CheckFunction(code.Module, code.Function, code.Graph), x.hottestLoop(e)
 	}
 	e.findUncoalesced()
 	e.findBankConflicts()

@@ -55,6 +55,17 @@ func TestPlantedBottlenecks(t *testing.T) {
 	}
 }
 
+func TestPredictionIsNearTheMeasurement(t *testing.T) {
+	for _, l := range explainFixture(t, "planted.ncu-repz") {
+		if !slices.Contains([]string{"arithmetic", "conflicts", "small_grid"}, profile.BareName(l.Symbol)) {
+			continue
+		}
+		if l.Loop == nil || l.Loop.Predicted == nil || math.Abs(l.Loop.Predicted.Cycles/l.Loop.Cycles-1) > 0.25 {
+			t.Errorf("%s: %+v", l.Symbol, l.Loop)
+		}
+	}
+}
+
 func TestDebugBuildIsTheOnlyFinding(t *testing.T) {
 	if l := explainFixture(t, "debug.ncu-repz")[0]; len(l.Findings) != 1 || warnings(&l) != "debug-build" {
 		t.Errorf("%+v", l.Findings)

@@ -223,6 +223,12 @@ func addLoop(page *doc.Page, loop *profile.Loop) {
 	words := fmt.Sprintf("Hottest loop (%s; %s): %s, %.0f%% of the instructions executed.", where, text.Bytes(loop.CodeBytes), text.Count(int(loop.Iterations), "warp iteration"), 100*loop.Share)
 	if loop.Cycles > 0 {
 		words += fmt.Sprintf(" With %.1f warps of an SM in it, an iteration took %s cycles", loop.Warps, text.Number(int(loop.Cycles+0.5)))
+		if p := loop.Predicted; p != nil {
+			words += fmt.Sprintf("; with every load hitting in cache, the model predicts %s (bound by %s)", text.Number(int(p.Cycles+0.5)), p.BoundBy)
+			if p.FetchCycles >= 0.02*p.Cycles {
+				words += fmt.Sprintf(", and %s if the code ran from cache", text.Number(int(p.Cycles-p.FetchCycles+0.5)))
+			}
+		}
 		words += "."
 	}
 	page.Detail("%s", words)

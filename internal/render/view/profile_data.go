@@ -35,13 +35,16 @@ type launchLineRow struct {
 }
 
 type launchLoopRow struct {
-	Offset     uint32  `json:"offset"`
-	Source     *Source `json:"source"`
-	CodeBytes  int     `json:"code_bytes"`
-	Iterations uint64  `json:"warp_iterations"`
-	Share      float64 `json:"instruction_share"`
-	Warps      float64 `json:"warps_per_sm,omitempty"`
-	Cycles     float64 `json:"measured_cycles_per_iteration,omitempty"`
+	Offset          uint32  `json:"offset"`
+	Source          *Source `json:"source"`
+	CodeBytes       int     `json:"code_bytes"`
+	Iterations      uint64  `json:"warp_iterations"`
+	Share           float64 `json:"instruction_share"`
+	Warps           float64 `json:"warps_per_sm,omitempty"`
+	Cycles          float64 `json:"measured_cycles_per_iteration,omitempty"`
+	PredictedCycles float64 `json:"predicted_cycles_per_iteration,omitempty"`
+	FetchCycles     float64 `json:"predicted_fetch_cycles,omitempty"`
+	BoundBy         string  `json:"predicted_bound_by,omitempty"`
 }
 
 type launchRow struct {
@@ -101,6 +104,9 @@ func launchOf(l *profile.Launch) launchRow {
 		row.Loop = &launchLoopRow{
 			Offset: loop.Offset, Source: sourceOf(loop.Source), CodeBytes: loop.CodeBytes, Iterations: loop.Iterations,
 			Share: loop.Share, Warps: loop.Warps, Cycles: loop.Cycles,
+		}
+		if p := loop.Predicted; p != nil {
+			row.Loop.PredictedCycles, row.Loop.FetchCycles, row.Loop.BoundBy = p.Cycles, p.FetchCycles, string(p.BoundBy)
 		}
 	}
 	if len(l.Missing) > 0 {
