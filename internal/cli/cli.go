@@ -63,6 +63,9 @@ func newRootCommand() *cobra.Command {
 		newCheckCommand(),
 		newProfileCommand(),
 		newCeilingCommand(),
+		newTuneCommand(),
+		newTuneWorkerCommand(),
+		newDispatchCommand(),
 		newExplainCommand(),
 		newDevicesCommand(),
 	)

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/warpvet/warpvet/internal/render/view"
+	"github.com/warpvet/warpvet/internal/tune/dispatch"
+	"github.com/warpvet/warpvet/internal/tune/results"
+)
+
+func newDispatchCommand() *cobra.Command {
+	var output, header outputFlags
+	margin := 0.02
+	command := &cobra.Command{
+		Use:     "dispatch RESULTS...",
+		Short:   "Merge the results of tune, and choose the fewest candidates that serve every GPU",
+		Example: "  warpvet dispatch gradient.*.jsonl\n  warpvet dispatch gradient.*.jsonl --margin 5 --header tuned.h",
+		RunE: func(command *cobra.Command, paths []string) error {
+			if len(paths) == 0 {
+				return errors.New("no input: name the result files that `warpvet tune` saved")
+			}
+			if header.path != "" && (header.path == "-" || sameFile(header.path, output.path)) {
+				return errors.New("--header needs a file of its own")
+			}
+			var inputs []dispatch.Input
+			for _, path := range paths {
+				sweep, err := results.Load(path)
+				if err != nil {
+					return err
+				}
+				inputs = append(inputs, dispatch.Input{Path: path, Sweep: sweep})
+			}
+			choice, err := dispatch.Choose(inputs, margin)
+			if errors.Is(err, dispatch.ErrNoCandidate) {
+				printDiagnostic(command.ErrOrStderr(), err.Error())
+				return errGateFailed
+			}
+			if err == nil && header.path != "" {
+				err = header.stream(command, func(w *bufio.Writer, _ bool) error { return dispatch.WriteHeader(w, choice) })
+			}
+			if err != nil {
+				return err
+			}
+			return output.write(command, view.Dispatch{Dispatch: choice, HeaderPath: header.path})
+		},
+	}
+	output.register(command)
+	command.Flags().StringVar(&header.path, "header", "", "write the choice to this C++ header")
+	command.Flags().Var(valueFlag("percent", &margin, parseMargin), "margin", "how much slower than its fastest candidate a GPU may run (default 2)")
+	return command
+}
+
+func parseMargin(word string) (float64, error) {
+	if percent, err := strconv.ParseFloat(strings.TrimSuffix(word, "%"), 64); err == nil && percent >= 0 && percent <= 1e6 {
+		return percent / 100, nil
+	}
+	return 0, errors.New("use a percentage, such as 2 or 2.5%")
+}

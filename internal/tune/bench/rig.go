@@ -1,0 +1,214 @@
+package bench
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/warpvet/warpvet/internal/cuda"
+	"github.com/warpvet/warpvet/internal/tune/spec"
+)
+
+const guardBytes = 1 << 20
+
+// rig is the worker's state.
+type rig struct {
+	device  *cuda.Device
+	buffers []*buffer
+	// flush is written over to empty the L2 cache; it is 0 for a warm one.
+	flush    cuda.Address
+	programs map[string]*program
+	// readBack has room for the largest buffer with its guards.
+	readBack []byte
+}
+
+// buffer lies between two guard zones.
+type buffer struct {
+	spec.Buffer
+	address cuda.Address
+	// pristine is a copy of the first contents on the device, made once a candidate changes them.
+	pristine        cuda.Address
+	first, expected []byte
+	// guard differs between buffers, so that copying one zone to another is noticed.
+	guard byte
+}
+
+// program is a loaded plan.
+type program struct {
+	Plan
+	module    cuda.Module
+	functions []cuda.Function
+	arguments [][][]byte
+	batch
+}
+
+func (r *rig) answer(question request) (answer response, err error) {
+	switch question.Step {
+	case stepOpen:
+		if r.device, err = cuda.Open(); err == nil {
+			r.programs, answer.GPU = map[string]*program{}, GPU{r.device.Name, r.device.Driver, r.device.SM}
+		}
+	case stepAllocate:
+		err = r.allocate(question.Workload)
+	case stepReset:
+		if _, err = r.load(question.Plan); err == nil {
+			err = r.reset()
+		}
+	case stepRun:
+		if err = r.queue(r.programs[question.Plan.Identity]); err == nil {
+			err = r.device.Wait()
+		}
+	case stepAdopt:
+		err = r.adopt()
+	case stepCheck:
+		answer.Wrong, answer.Changed, err = r.check()
+	case stepSample:
+		answer.Sample, err = r.sample(question.Plan, question.Changed)
+	case stepRelease:
+		if p := r.programs[question.Plan.Identity]; p != nil {
+			delete(r.programs, p.Identity)
+			err = errors.Join(r.discard(&p.batch), r.device.Unload(p.module))
+		}
+	case stepCopy:
+		answer.CopyBytesPerNs, err = r.copyRate()
+	}
+	return answer, err
+}
+
+func (r *rig) allocate(workload Workload) (err error) {
+	largest := 0
+	for i, described := range workload.Buffers {
+		b := &buffer{Buffer: described, guard: byte(0xa5 + i)}
+		if b.address, err = r.device.Allocate(b.Bytes() + 2*guardBytes); err != nil {
+			return fmt.Errorf("%s: %w", b.Name, err)
+		}
+		b.address += guardBytes
+		if !b.Blank {
+			b.first = r.device.HostMemory(b.Bytes())
+			err = b.Fill(b.first)
+		}
+		if err == nil && b.Expected != "" {
+			b.expected, err = b.ReadArray(b.Expected)
+		}
+		if err != nil {
+			return err
+		}
+		r.buffers, largest = append(r.buffers, b), max(largest, b.Bytes())
+	}
+	if r.readBack = r.device.HostMemory(largest + 2*guardBytes); workload.ColdL2 {
+		if r.flush, err = r.device.Allocate(r.flushBytes()); err != nil {
+			return err
+		}
+	}
+	return r.reset()
+}
+
+// reset starts from the host's copies, which no stray write can have reached.
+func (r *rig) reset() error {
+	for _, b := range r.buffers {
+		err := r.device.Fill(b.address-guardBytes, b.guard, b.Bytes()+2*guardBytes)
+		if b.Blank {
+			err = errors.Join(err, r.device.Fill(b.address, spec.BlankByte, b.Bytes()))
+		} else {
+			err = errors.Join(err, r.device.Upload(b.address, b.first))
+		}
+		if b.pristine != 0 {
+			err = errors.Join(err, r.device.Copy(b.pristine, b.address, b.Bytes()))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return r.device.Wait()
+}
+
+func (r *rig) load(plan Plan) (*program, error) {
+	if p := r.programs[plan.Identity]; p != nil {
+		return p, nil
+	}
+	cubin, err := os.ReadFile(plan.Cubin)
+	if err != nil {
+		return nil, err
+	}
+	p := &program{Plan: plan}
+	if p.module, err = r.device.Load(cubin); err != nil {
+		return nil, err
+	}
+	// The allowance belongs to the kernel, which a sequence may launch with several sizes.
+	allowance := map[string]int{}
+	for i, launch := range plan.Launches {
+		symbol := plan.Symbols[i]
+		allowance[symbol] = max(allowance[symbol], launch.DynamicSharedBytes)
+		f, err := r.device.Function(p.module, symbol, allowance[symbol], plan.Carveout)
+		if err != nil {
+			return nil, err
+		}
+		var arguments [][]byte
+		for _, argument := range launch.Arguments {
+			data := slices.Clone(argument.Data)
+			for _, pointer := range argument.Pointers {
+				binary.LittleEndian.PutUint64(data[pointer.Offset:], uint64(r.buffers[pointer.Buffer].address))
+			}
+			arguments = append(arguments, data)
+		}
+		p.functions, p.arguments = append(p.functions, f), append(p.arguments, arguments)
+	}
+	r.programs[plan.Identity] = p
+	return p, nil
+}
+
+func (r *rig) queue(p *program) error {
+	for i, launch := range p.Launches {
+		if err := r.device.Launch(p.functions[i], launch.Grid, launch.Block, launch.DynamicSharedBytes, p.arguments[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// read gives a buffer's contents, good until the next read, and describes any write to its guards.
+func (r *rig) read(b *buffer) (contents []byte, breach string, err error) {
+	whole := r.readBack[:b.Bytes()+2*guardBytes]
+	if err := r.device.Download(whole, b.address-guardBytes); err != nil {
+		return nil, "", err
+	}
+	return whole[guardBytes:][:b.Bytes()], findBreach(&b.Buffer, whole, b.guard), nil
+}
+
+func (r *rig) adopt() error {
+	for _, b := range r.buffers {
+		contents, breach, err := r.read(b)
+		switch {
+		case err != nil:
+			return err
+		case breach != "":
+			return errors.New(breach)
+		case !b.Output || b.Expected != "":
+		case b.Blank && isAll(contents, spec.BlankByte), equal(contents, b.first):
+			return fmt.Errorf("it left the output %s as it was, so nothing would be checked", b.Name)
+		case isAllNaN(b.Element, contents):
+			return fmt.Errorf("all of its output %s is NaN; if the kernel adds to that buffer, give it fill = 0", b.Name)
+		default:
+			b.expected = slices.Clone(contents)
+		}
+	}
+	return nil
+}
+
+func (r *rig) check() (wrong string, changed []int, err error) {
+	for i, b := range r.buffers {
+		contents, breach, err := r.read(b)
+		if err != nil || breach != "" {
+			return breach, nil, err
+		}
+		if b.Output && wrong == "" {
+			wrong = findDifference(&b.Buffer, contents, b.expected)
+		}
+		if !b.Blank && !equal(contents, b.first) {
+			changed = append(changed, i)
+		}
+	}
+	return wrong, changed, nil
+}
