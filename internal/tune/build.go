@@ -153,7 +153,7 @@ func firstError(failure *toolchain.CompileError, directory string) string {
 // bind finds a candidate's kernels in its module, and takes their measure.
 func (b *builder) bind(e *entry, module *model.Module, shared []byte) {
 	identity := sha256.New()
-	fmt.Fprintln(identity, shared, e.Carveout)
+	fmt.Fprintf(identity, "%v %d\n", shared, e.Carveout)
 	for i := range e.plan.Launches {
 		l := &e.plan.Launches[i]
 		f, err := findKernel(module, l.Kernel, i)
