@@ -261,7 +261,7 @@ func (s *Spec) Workload() (string, error) {
 	hash := sha256.New()
 	fmt.Fprintln(hash, s.constants)
 	for _, b := range s.Buffers {
-		fmt.Fprintln(hash, b.Name, b.Element.Kind, b.Element.Bytes, b.Count, fmt.Sprint(b.Constant), b.Blank, b.Low, b.High, b.Seed, b.Output, b.Relative, b.Absolute)
+		fmt.Fprintln(hash, b.Name, b.Element.Kind, b.Element.Bytes, b.Count, fmt.Sprintf("%d", b.Constant), b.Blank, b.Low, b.High, b.Seed, b.Output, b.Relative, b.Absolute)
 		for _, path := range []string{b.File, b.Expected} {
 			if path != "" {
 				data, err := b.ReadArray(path)
