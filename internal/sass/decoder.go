@@ -7,6 +7,7 @@ import (
 	"embed"
 	"fmt"
 	"math/bits"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -100,16 +101,18 @@ func (d *Decoder) Layout() encoding.Layout { return d.layout }
 
 // Append decodes a code section onto the end of a list.
 func (d *Decoder) Append(list []Instruction, code []byte) []Instruction {
-	for i := range d.layout.Count(len(code)) {
-		word := d.layout.Word(code, i)
-		list = append(list, Instruction{Word: word, Form: d.form(word), Offset: d.layout.Offset(i)})
+	first, count := len(list), d.layout.Count(len(code))
+	list = slices.Grow(list, count)[:first+count]
+	for i := range count {
+		list[first+i] = d.Decode(d.layout.Word(code, i), d.layout.Offset(i))
 	}
 	return list
 }
 
 // Decode decodes one instruction that lies at the offset.
 func (d *Decoder) Decode(word encoding.Word, offset uint32) Instruction {
-	return Instruction{Word: word, Form: d.form(word), Offset: offset}
+	form := d.form(word)
+	return Instruction{word, form, offset, form.Traits}
 }
 
 func (d *Decoder) form(word encoding.Word) *Form {

@@ -9,7 +9,12 @@ type Instruction struct {
 	*Form
 	// Offset counts from the start of the code section.
 	Offset uint32
+	// Traits repeats the form's, so that a scan of the code need not follow the pointer.
+	Traits Traits
 }
+
+// Is reports whether the instruction has any of the traits.
+func (in *Instruction) Is(traits Traits) bool { return in.Traits&traits != 0 }
 
 func (in *Instruction) value(field *encoding.Field) int64 {
 	if field.Class == encoding.Relative {

@@ -10,15 +10,33 @@ import (
 type registers struct {
 	// words holds the general registers that the function uses, then the uniform ones.
 	words      []value
+	general    int
 	predicates [carry + 1]condition
 	// guarded has a bit for each predicate under which some word holds.
 	guarded uint32
 }
 
-const uniformRegisters = 80
+const mostUniformRegisters = 80
+
+// uniformRegistersOf is how many the code writes. Every block's state holds them, so few is fast.
+func uniformRegistersOf(code []sass.Instruction) (count int) {
+	for i := range code {
+		in := &code[i]
+		if !in.Is(sass.Uniform | sass.Move | sass.ConstantLoad | sass.Collective) {
+			continue
+		}
+		for j := 0; j < len(in.Accesses) && in.Accesses[j].Written; j++ {
+			if first, ok := in.First(&in.Accesses[j]); ok && in.Accesses[j].File == sass.UniformRegister {
+				count = max(count, first+int(in.Accesses[j].Width))
+			}
+		}
+	}
+	return min(count, mostUniformRegisters)
+}
 
 func (r *registers) copyFrom(other *registers) {
-	r.words, r.predicates, r.guarded = append(r.words[:0], other.words...), other.predicates, other.guarded
+	r.words, r.general = append(r.words[:0], other.words...), other.general
+	r.predicates, r.guarded = other.predicates, other.guarded
 }
 
 func (r *registers) forgetAll() {
@@ -30,12 +48,11 @@ func (r *registers) forgetAll() {
 
 // slot is a register's place in words, or -1.
 func (r *registers) slot(file sass.Kind, number int) int {
-	general := len(r.words) - uniformRegisters
 	switch {
-	case file == sass.Register && number < general:
+	case file == sass.Register && number < r.general:
 		return number
-	case file == sass.UniformRegister && number < uniformRegisters:
-		return general + number
+	case file == sass.UniformRegister && r.general+number < len(r.words):
+		return r.general + number
 	}
 	return -1
 }

@@ -62,10 +62,12 @@ func Analyse(g *flow.Graph, block model.Block, warp int) *Analysis {
 	const mostWords = 1 << 22
 	a := pool.Get().(*Analysis)
 	a.graph, a.sites = g, a.sites[:0]
-	first, words := warp*arch.WarpSize, min(g.Function.Registers, sass.RZ)+uniformRegisters
+	first := warp * arch.WarpSize
 	if first >= block.Threads() || !g.Function.Kernel || len(g.Code) == 0 || !g.Traits.Has(sass.Global|sass.Shared) {
 		return a
 	}
+	general := min(g.Function.Registers, sass.RZ)
+	words := general + uniformRegistersOf(g.Code)
 	if s := g.Structure(); s.Incomplete || len(s.Blocks)*words > mostWords {
 		return a
 	}
@@ -83,7 +85,7 @@ func Analyse(g *flow.Graph, block model.Block, warp int) *Analysis {
 	for i, below := range [3]int{1, block.X, block.X * block.Y} {
 		a.threadIndex[i] = a.each(exactly, func(lane int) uint32 { return uint32((first+lane)/below) % a.sides[i] })
 	}
-	if !a.solve(crowd{lanes: allLanes >> max(0, first+arch.WarpSize-block.Threads())}, words) {
+	if !a.solve(crowd{lanes: allLanes >> max(0, first+arch.WarpSize-block.Threads())}, general, words) {
 		a.sites = a.sites[:0]
 	}
 	slices.SortFunc(a.sites, func(a, b site) int { return a.index - b.index })

@@ -34,13 +34,13 @@ type blockState struct {
 
 // solve runs through the kernel, and round each outermost loop until the state at the top of
 // every loop in it covers all iterations. The active lanes are those of a loop's first iteration.
-func (a *Analysis) solve(resident crowd, words int) bool {
+func (a *Analysis) solve(resident crowd, general, words int) bool {
 	const mostPasses = 12
 	s := a.graph.Structure()
 	a.blocks = slices.Grow(a.blocks[:0], len(s.Blocks))[:len(s.Blocks)]
 	a.slab = slices.Grow(a.slab[:0], (len(a.blocks)+1)*words)
 	part := func(i int) []value { return a.slab[i*words : (i+1)*words : (i+1)*words] }
-	a.state = registers{words: part(len(a.blocks))}
+	a.state = registers{words: part(len(a.blocks)), general: general}
 	for b := range a.blocks {
 		a.blocks[b].visited, a.blocks[b].hasWrites, a.blocks[b].after.words = false, false, part(b)
 	}
@@ -218,7 +218,7 @@ func (a *Analysis) run(block *flow.Block, state *blockState) {
 		a.branch(block, state)
 	}
 	// The next block fills the working state afresh, so it can have this one's old memory.
-	state.after, a.state = a.state, registers{words: state.after.words}
+	state.after, a.state = a.state, registers{words: state.after.words, general: a.state.general}
 }
 
 // branch shares the lanes out among a block's successors.

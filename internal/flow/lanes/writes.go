@@ -10,7 +10,7 @@ import (
 
 // A writeSet has a bit for each word and each predicate that some code writes.
 type writeSet struct {
-	words      [(sass.RZ + uniformRegisters + 63) / 64]uint64
+	words      [(sass.RZ + mostUniformRegisters + 63) / 64]uint64
 	predicates uint32
 }
 
