@@ -136,7 +136,8 @@ func (s *Show) render(unit *Unit, f *model.Function, sites model.Sites) []byte {
 		defer livenesses.Put(liveness)
 		liveness.Exact = s.Exact
 		g.Measure(sites)
-		shown.Listing = listing.New(g, liveness, s.Settings.CheckFunction(unit.Module, f, g), rules.Spills(g))
+		findings := s.Settings.ForBundle(unit.code()).CheckFunction(unit.Module, f, g)
+		shown.Listing = listing.New(g, liveness, rules.ApplyComments(findings), rules.Spills(g))
 		shown.Listing.Sites = sites
 	}
 	// The buffer grows to the largest function, so only a copy waits to be written.

@@ -20,8 +20,10 @@ type presence struct {
 	symbols []string
 }
 
+func (u *Unit) code() *coverage.Code { return (*coverage.Code)(u.Image.Bundle) }
+
 func (u *Unit) presence() presence {
-	p := presence{path: u.Path, code: (*coverage.Code)(u.Image.Bundle)}
+	p := presence{path: u.Path, code: u.code()}
 	for _, f := range u.Functions {
 		if f.Kernel {
 			p.symbols = append(p.symbols, f.Symbol)

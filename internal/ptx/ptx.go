@@ -100,7 +100,8 @@ func ParseHeader(text string) (*File, error) {
 	}
 	options, _, _ := strings.Cut(match[2], "//")
 	file := &File{Target: target, Debug: strings.Contains(options, "debug")}
-	if match := toolkitNumber.FindStringSubmatch(head[:strings.Index(head, match[0])]); match != nil {
+	comments, _, _ := strings.Cut(head, match[0])
+	if match := toolkitNumber.FindStringSubmatch(comments); match != nil {
 		file.Toolkit = match[1]
 	}
 	return file, nil

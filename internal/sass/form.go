@@ -17,8 +17,10 @@ type Form struct {
 	Modifiers string
 	Traits    Traits
 	Operands  []Operand
-	// Accesses lists the registers that the operands read and write.
+	// Accesses lists the registers that the operands write, then those that they read.
 	Accesses []Access
+	// results counts the written ones.
+	results int
 
 	layout encoding.Layout
 	guard  encoding.Class

@@ -46,14 +46,18 @@ func (in *Instruction) firstOfAnyField(a *Access) (int, bool) {
 }
 
 // Writes reports whether the instruction writes a register of a file.
-func (in *Instruction) Writes(file Kind, register int) bool { return in.touches(file, register, true) }
+func (in *Instruction) Writes(file Kind, register int) bool {
+	return in.touches(in.Accesses[:in.results], file, register)
+}
 
 // Reads reports whether an operand reads a register of a file. The guard does not count.
-func (in *Instruction) Reads(file Kind, register int) bool { return in.touches(file, register, false) }
+func (in *Instruction) Reads(file Kind, register int) bool {
+	return in.touches(in.Accesses[in.results:], file, register)
+}
 
-func (in *Instruction) touches(file Kind, register int, written bool) bool {
-	for i := range in.Accesses {
-		if a := &in.Accesses[i]; a.File == file && a.Written == written {
+func (in *Instruction) touches(accesses []Access, file Kind, register int) bool {
+	for i := range accesses {
+		if a := &accesses[i]; a.File == file {
 			if first, ok := in.First(a); ok && first <= register && register < first+int(a.Width) {
 				return true
 			}
@@ -84,6 +88,9 @@ func (f *Form) assignRoles(word encoding.Word) {
 		add(o.base, o.Width, false)
 		add(o.uniform, f.uniformAddressWidth(i), false)
 		add(o.descriptor, 2, false)
+	}
+	for f.results < len(f.Accesses) && f.Accesses[f.results].Written {
+		f.results++
 	}
 	if field := f.hiddenDescriptor(word); field != nil {
 		f.Accesses = append(f.Accesses, newAccess(field, 2, false))

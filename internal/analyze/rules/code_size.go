@@ -31,9 +31,9 @@ func checkCodeSize(p *Pass) {
 	// An outer loop that is large only through the loops inside it runs from cache most of the time.
 	var longest []int32
 	var largest *flow.Loop
-	size := 0
+	size, steps := 0, make([]pathStep, len(s.Blocks))
 	for _, loop := range append([]*flow.Loop{nil}, s.Loops...) {
-		if path, length := longestOwnPath(s, loop); length > size {
+		if path, length := longestOwnPath(s, loop, steps); length > size {
 			longest, largest, size = path, loop, length
 		}
 	}
@@ -88,27 +88,34 @@ func longestStretch(s *flow.Structure, path []int32, loop *flow.Loop) (longest i
 	return longest
 }
 
+// A pathStep is the longest way to the end of a block.
+type pathStep struct {
+	length   int
+	previous int32
+}
+
 // longestOwnPath finds the longest way once through a loop, or through a routine if
 // the loop is nil, not counting inner loops or cold code. The path is given backwards.
-func longestOwnPath(s *flow.Structure, loop *flow.Loop) (path []int32, length int) {
+// steps is working memory, with a zero for each block, and is left so.
+func longestOwnPath(s *flow.Structure, loop *flow.Loop, steps []pathStep) (path []int32, length int) {
 	blocks := s.Order
 	if loop != nil {
 		blocks = loop.Blocks
 	}
-	type step struct {
-		length   int
-		previous int32
-	}
-	steps := make(map[int32]step, len(blocks))
+	defer func() {
+		for _, b := range blocks {
+			steps[b] = pathStep{}
+		}
+	}()
 	end := int32(-1)
 	for _, b := range blocks {
-		block, best := &s.Blocks[b], step{previous: -1}
+		block, best := &s.Blocks[b], pathStep{previous: -1}
 		if !block.Hot() {
 			continue
 		}
 		for _, p := range block.Predecessors {
-			if from, ok := steps[p]; ok && p != b && from.length > best.length {
-				best = step{from.length, p}
+			if from := steps[p]; from.length > best.length {
+				best = pathStep{from.length, p}
 			}
 		}
 		if block.Loop == loop {

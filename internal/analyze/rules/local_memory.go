@@ -38,7 +38,7 @@ func (p *Pass) localMemory() *localMemory {
 	if len(accesses) == 0 {
 		return p.local
 	}
-	g, local, spills := p.Graph, p.local, findSpills(p.Graph)
+	g, local, spills := p.Graph, p.local, Spills(p.Graph)
 	var others []int
 	for _, index := range accesses {
 		_, isSlot := frameSlot(&g.Code[index])

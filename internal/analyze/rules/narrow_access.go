@@ -149,12 +149,15 @@ func checkNarrowAccesses(p *Pass) {
 // sameForAll is the spacing of a value that does not depend on the thread.
 const sameForAll = 32
 
+// addressScales is the bits by which a suffix shifts a base register.
+var addressScales = map[string]int{".X4": 2, ".X8": 3, ".X16": 4}
+
 // addressSpacing is the number of low bits in which all threads' addresses agree.
 func (p *Pass) addressSpacing(index int) int {
 	const depth = 5
 	in := &p.Graph.Code[index]
 	o := in.Find(sass.Memory)
-	scale := map[string]int{".X4": 2, ".X8": 3, ".X16": 4}[o.Suffix]
+	scale := addressScales[o.Suffix]
 	return p.spacing(use{index, sass.Register, int(in.Address(o).Base)}, depth) + scale
 }
 

@@ -13,8 +13,8 @@ const (
 	spillListWraps = 8192
 )
 
-// findSpills lists the spill loads and stores, from the compiler's marks where it wrote them all.
-func findSpills(g *flow.Graph) []int {
+// Spills lists the spill loads and stores, from the compiler's marks where it wrote them all.
+func Spills(g *flow.Graph) []int {
 	local := 0
 	for i := range g.Code {
 		if g.Code[i].Is(sass.Local) {
@@ -41,6 +41,9 @@ func findSpills(g *flow.Graph) []int {
 func inferSpills(g *flow.Graph) []int {
 	var spills []int
 	for _, routine := range g.Structure().Routines {
+		if !slices.ContainsFunc(g.Code[routine.Start:routine.End], func(in sass.Instruction) bool { return in.Traits.Has(sass.Local) }) {
+			continue
+		}
 		stored, loaded := map[int64]bool{}, map[int64]bool{}
 		var direct []int
 		addressTaken := int64(-1)
@@ -52,7 +55,7 @@ func inferSpills(g *flow.Graph) []int {
 					stored[slot+4*word] = stored[slot+4*word] || in.Is(sass.Store)
 					loaded[slot+4*word] = loaded[slot+4*word] || in.Is(sass.Load)
 				}
-			} else if takesFrameAddress(in) {
+			} else if !in.Is(sass.FP32|sass.FP16|sass.Load|sass.Store|sass.Synchronise|sass.Transfer) && takesFrameAddress(in) {
 				addressTaken = max(addressTaken, addedOffset(in))
 			}
 		}

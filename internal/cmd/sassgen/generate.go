@@ -58,10 +58,15 @@ var builds = []build{
 //go:embed cuda/*.cu
 var cudaSources embed.FS
 
-const (
-	ptxVersion     = "8.8"
-	kernelsPerFile = 64
-)
+const kernelsPerFile = 64
+
+// ptxVersion is the oldest that has every instruction of the templates, and the target.
+func ptxVersion(target arch.Target) string {
+	if target.SM == 110 || target.SM == 88 {
+		return "9.0"
+	}
+	return "8.8"
+}
 
 // generate compiles and lists the generated programs, skipping those whose samples are stored.
 func (w workspace) generate() error {
@@ -137,7 +142,7 @@ var rejectedLine = regexp.MustCompile(`line (\d+); (?:error|fatal) *: *(.*)`)
 // listKernels compiles kernels, dropping the statements that ptxas rejects. A
 // failure that names no line is narrowed down by halves.
 func listKernels(set *corpus.Set, toolkit nvtools.Toolkit, target arch.Target, kernels []ptxgen.Kernel, flags []string) error {
-	lines := []string{ptxgen.Header(target, ptxVersion)}
+	lines := []string{ptxgen.Header(target, ptxVersion(target))}
 	for _, kernel := range kernels {
 		lines = append(append(append(lines, kernel.Prologue), kernel.Statements...), "ret; }")
 	}
@@ -158,6 +163,10 @@ func listKernels(set *corpus.Set, toolkit nvtools.Toolkit, target arch.Target, k
 		}
 		if dropped {
 			continue
+		}
+		if strings.Contains(err.Error(), "line 1; error") {
+			// The header is at fault, so no kernel would do better.
+			return err
 		}
 		if len(kernels) == 1 || errors.Is(err, errTooSlow) {
 			log.Printf("%s: dropped %d kernels: %.200s", target, len(kernels), err)
