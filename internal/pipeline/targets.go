@@ -20,7 +20,13 @@ type presence struct {
 	symbols []string
 }
 
-func (u *Unit) code() *coverage.Code { return (*coverage.Code)(u.Image.Bundle) }
+// code is the unit's bundle. A module from a profile came alone.
+func (u *Unit) code() *coverage.Code {
+	if u.Image == nil {
+		return &coverage.Code{Machine: []arch.Target{u.Module.Target}}
+	}
+	return (*coverage.Code)(u.Image.Bundle)
+}
 
 func (u *Unit) presence() presence {
 	p := presence{path: u.Path, code: u.code()}

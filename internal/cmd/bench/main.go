@@ -43,7 +43,7 @@ func main() {
 	log.SetFlags(0)
 	var b bench
 	flag.StringVar(&b.oracles, "oracles", os.Getenv("WARPVET_ORACLES"), "the folder that .ci/install filled")
-	flag.IntVar(&b.runs, "runs", 5, "runs of each command, of which the median counts")
+	flag.IntVar(&b.runs, "runs", 5, "most runs of each command, of which the median counts")
 	flag.Parse()
 	if flag.NArg() != 1 || b.oracles == "" || b.runs < 1 {
 		log.Fatal("usage: bench -oracles DIR PATH-OF-WARPVET")
@@ -67,11 +67,13 @@ type cost struct {
 	megabytes int64
 }
 
-// measure gives the median time and the highest peak of resident memory. Output is discarded.
+// measure gives the median time and the highest peak of resident memory. Output is
+// discarded. A command that takes long is run fewer times.
 func measure(runs int, command func() *exec.Cmd) cost {
 	var times []float64
 	var peak int64
-	for range runs {
+	const enough = 8 * time.Second
+	for began := time.Now(); len(times) < runs && time.Since(began) < enough; {
 		c, start := command(), time.Now()
 		if err := c.Run(); err != nil {
 			log.Fatalf("%s: %v", c, err)
@@ -102,7 +104,7 @@ func (b bench) compare(page *doc.Page) {
 		lists.Add(name, seconds(theirs), seconds(list), fmt.Sprintf("%.1f", theirs.seconds/list.seconds), list.megabytes)
 
 		rate, report := b.nvdisasmRate(path), b.ours(path)
-		show := measure(1, func() *exec.Cmd { return exec.Command(b.warpvet, "show", path) })
+		show := b.ours("show", path)
 		ratio := func(c cost) int { return int(float64(instructions) / c.seconds / rate) }
 		reports.Add(name, instructions, int(rate), seconds(report), ratio(report), report.megabytes, seconds(show), ratio(show), show.megabytes)
 	}
