@@ -11,8 +11,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -25,11 +23,11 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/model"
 	"github.com/warpvet/warpvet/internal/nvtools"
 	"github.com/warpvet/warpvet/internal/read/input"
 	"github.com/warpvet/warpvet/internal/render/doc"
-	"github.com/warpvet/warpvet/internal/sass/encoding"
 	"github.com/warpvet/warpvet/internal/testenv"
 )
 
@@ -50,8 +48,9 @@ func main() {
 	}
 	b.warpvet, b.toolkit = flag.Arg(0), nvtools.Toolkit(filepath.Join(b.oracles, "cuda-12.9"))
 	page, out := &doc.Page{}, bufio.NewWriter(os.Stdout)
-	b.compare(page)
+	// A child's peak memory starts from this process's, which stays small until compare's last step.
 	b.scale(page)
+	b.compare(page)
 	page.WriteMarkdown(out)
 	check(out.Flush())
 }
@@ -94,22 +93,24 @@ func (b bench) library(name string) string { return filepath.Join(b.oracles, tes
 func (b bench) compare(page *doc.Page) {
 	lists := doc.NewTable("library", "cuobjdump -res-usage, s", "list, s", "ratio", "list, MB")
 	reports := doc.NewTable("library", "instructions", "nvdisasm -c, per s", "report, s", "ratio", "report, MB", "show, s", "ratio", "show, MB")
-	product := 1.0
-	for _, name := range slices.Sorted(maps.Keys(testenv.Libraries)) {
+	libraries, product := slices.Sorted(maps.Keys(testenv.Libraries)), 1.0
+	report, show := map[string]cost{}, map[string]cost{}
+	for _, name := range libraries {
 		path := b.library(name)
-		instructions := b.countInstructions(path)
 		theirs := measure(b.runs, func() *exec.Cmd { return b.toolkit.Command("cuobjdump", "-res-usage", path) })
 		list := b.ours("list", path)
 		product *= theirs.seconds / list.seconds
 		lists.Add(name, seconds(theirs), seconds(list), fmt.Sprintf("%.1f", theirs.seconds/list.seconds), list.megabytes)
-
-		rate, report := b.nvdisasmRate(path), b.ours(path)
-		show := b.ours("show", path)
+		report[name], show[name] = b.ours(path), b.ours("show", path)
+	}
+	for _, name := range libraries {
+		instructions, rate := b.nvdisasmRate(b.library(name))
 		ratio := func(c cost) int { return int(float64(instructions) / c.seconds / rate) }
-		reports.Add(name, instructions, int(rate), seconds(report), ratio(report), report.megabytes, seconds(show), ratio(show), show.megabytes)
+		r, s := report[name], show[name]
+		reports.Add(name, instructions, int(rate), seconds(r), ratio(r), r.megabytes, seconds(s), ratio(s), s.megabytes)
 	}
 	page.Table(lists)
-	page.Paragraph("Geometric mean of the ratios: %.1f.", math.Pow(product, 1/float64(len(testenv.Libraries))))
+	page.Paragraph("Geometric mean of the ratios: %.1f.", math.Pow(product, 1/float64(len(libraries))))
 	page.Table(reports)
 }
 
@@ -131,19 +132,9 @@ func (b bench) scale(page *doc.Page) {
 	page.Table(table)
 }
 
-// countInstructions also brings the file into the page cache.
-func (b bench) countInstructions(path string) int {
-	output, err := exec.Command(b.warpvet, path, "--format", "json").Output()
-	var report struct {
-		Instructions int `json:"instruction_count"`
-	}
-	check(errors.Join(err, json.Unmarshal(output, &report)))
-	return report.Instructions
-}
-
-// nvdisasmRate times it on the library's cubins nearest to 200,000 instructions,
-// which hides most of its start-up. The whole library would take a quarter of an hour.
-func (b bench) nvdisasmRate(path string) float64 {
+// nvdisasmRate counts the instructions that the report does, and times nvdisasm on the library's cubins
+// nearest to 200,000 instructions, which hides most of its start-up. The whole library would take a quarter of an hour.
+func (b bench) nvdisasmRate(path string) (total int, rate float64) {
 	const wanted, count = 200_000, 3
 	type cubin struct {
 		data         []byte
@@ -152,17 +143,20 @@ func (b bench) nvdisasmRate(path string) float64 {
 	distance := func(c cubin) int { return max(c.instructions-wanted, wanted-c.instructions) }
 	var nearest []cubin
 	var buffer []byte
+	var graph flow.Graph
 	walker := input.Walker{Damaged: func(err *input.Error) { log.Fatal(err) }, Found: func(image *input.Image) {
 		defer image.Release()
-		family, known := encoding.FamilyOf(image.Target.SM)
-		if image.Kind != model.Cubin || !known {
+		if image.Kind != model.Cubin {
 			return
 		}
 		module, err := image.Read(&buffer)
 		check(err)
 		var c cubin
 		for _, f := range module.Functions {
-			c.instructions += family.Layout.Count(f.CodeBytes)
+			if !graph.Load(module, f) {
+				return
+			}
+			total, c.instructions = total+len(graph.Code), c.instructions+len(graph.All())
 		}
 		if len(nearest) < count || distance(c) < distance(nearest[count-1]) {
 			data, err := image.Open(&buffer)
@@ -184,5 +178,5 @@ func (b bench) nvdisasmRate(path string) float64 {
 		check(err)
 		instructions += c.instructions
 	}
-	return float64(instructions) / time.Since(start).Seconds()
+	return total, float64(instructions) / time.Since(start).Seconds()
 }
