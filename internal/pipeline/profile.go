@@ -76,15 +76,7 @@ func SumProfiles(ctx context.Context, request *Request) ([]*ProfiledKernel, *Sum
 
 // IsProfile reports whether a path is a regular file that holds a profiler's report.
 func IsProfile(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	return ncu.IsReport(file)
+	return sniff(path, func(file *os.File) bool { return ncu.IsReport(file) })
 }
 
 func eachLaunch(ctx context.Context, request *Request, path string, summary *Summary, visit func(*model.ProfiledLaunch, profile.Code)) {

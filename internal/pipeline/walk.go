@@ -43,7 +43,8 @@ func walk(ctx context.Context, request *Request, logs bool, tell func(func(*Summ
 	}
 }
 
-func isPTXFile(path string) bool {
+// sniff tests a regular file. Reading a pipe would use up its bytes, so one never passes.
+func sniff(path string, test func(*os.File) bool) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
@@ -52,8 +53,14 @@ func isPTXFile(path string) bool {
 		return false
 	}
 	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, input.SniffBytes))
-	return input.IsPTX(head)
+	return test(file)
+}
+
+func isPTXFile(path string) bool {
+	return sniff(path, func(file *os.File) bool {
+		head, _ := io.ReadAll(io.LimitReader(file, input.SniffBytes))
+		return input.IsPTX(head)
+	})
 }
 
 // walkPTX gives the PTX itself, and beside it whatever ptxas makes of it.

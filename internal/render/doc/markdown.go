@@ -16,6 +16,15 @@ var markup = strings.NewReplacer(
 
 func escape(s string) string { return strings.ReplaceAll(markup.Replace(text.Inert(s)), `sm\_`, "sm_") }
 
+// Fence is a code fence that nothing in the content can close.
+func Fence(content string) string {
+	fence := "```"
+	for strings.Contains(content, fence) {
+		fence += "`"
+	}
+	return fence
+}
+
 // WriteMarkdown writes the page in GitHub's flavour of Markdown.
 func (p *Page) WriteMarkdown(w *bufio.Writer) {
 	for i, b := range p.blocks {
@@ -32,10 +41,7 @@ func (p *Page) WriteMarkdown(w *bufio.Writer) {
 		case detail:
 			fmt.Fprintf(w, "- %s\n", escape(b.text))
 		case verbatim:
-			fence := "```"
-			for strings.Contains(b.text, fence) {
-				fence += "`"
-			}
+			fence := Fence(b.text)
 			fmt.Fprintln(w, fence+b.label)
 			for line := range strings.Lines(b.text) {
 				fmt.Fprintln(w, text.Inert(strings.TrimSuffix(line, "\n")))

@@ -10,6 +10,7 @@ import (
 	"github.com/warpvet/warpvet/internal/names"
 	"github.com/warpvet/warpvet/internal/pipeline"
 	"github.com/warpvet/warpvet/internal/read/sourcefile"
+	"github.com/warpvet/warpvet/internal/render/doc"
 	"github.com/warpvet/warpvet/internal/text"
 )
 
@@ -62,11 +63,8 @@ func (p *Disassembly) Text(out []byte, shown pipeline.Shown) []byte {
 
 // Markdown appends the same in a code block.
 func (p *Disassembly) Markdown(out []byte, shown pipeline.Shown) []byte {
-	content, fence := string(p.Text(nil, shown)), "```"
-	for strings.Contains(content, fence) {
-		fence += "`"
-	}
-	return fmt.Appendf(out, "%s\n%s\n%[1]s\n\n", fence, strings.TrimRight(content, "\n"))
+	content := string(p.Text(nil, shown))
+	return fmt.Appendf(out, "%s\n%s\n%[1]s\n\n", doc.Fence(content), strings.TrimRight(content, "\n"))
 }
 
 // appendLine appends one line of inert text.
