@@ -31,14 +31,18 @@ func IsConditional(in *sass.Instruction) bool {
 	return false
 }
 
+func (g *Graph) newRoutine(symbol string, start int) Routine {
+	return Routine{Symbol: symbol, Start: start, End: len(g.Code), Leaf: true, Helper: IsCompilerHelper(symbol)}
+}
+
 func (g *Graph) findRoutines() {
 	s := &g.structure
-	s.Routines = append(s.Routines[:0], Routine{Symbol: g.Function.Symbol, End: len(g.Code)})
+	s.Routines = append(s.Routines[:0], g.newRoutine(g.Function.Symbol, 0))
 	for _, part := range g.Function.Parts {
 		last := &s.Routines[len(s.Routines)-1]
 		if start := g.IndexAt(part.Offset); start > last.Start && start < len(g.Code) {
 			last.End = start
-			s.Routines = append(s.Routines, Routine{Symbol: part.Symbol, Start: start, End: len(g.Code)})
+			s.Routines = append(s.Routines, g.newRoutine(part.Symbol, start))
 		}
 	}
 }
@@ -166,6 +170,10 @@ func (g *Graph) buildBlocks() {
 			s.blockOf[i] = int32(len(s.Blocks) - 1)
 			s.Blocks[len(s.Blocks)-1].End = i + 1
 		}
+	}
+	for c := range s.Calls {
+		block := &s.Blocks[s.blockOf[s.Calls[c].At]]
+		block.Call, block.Routine.Leaf = &s.Calls[c], false
 	}
 	for _, at := range work.exits {
 		s.Blocks[s.blockOf[at]].exits = true

@@ -103,7 +103,9 @@ type Block struct {
 	Dominator int32
 	Routine   *Routine
 	// Loop is the innermost loop around it, or nil.
-	Loop      *Loop
+	Loop *Loop
+	// Call is the call that ends it, or nil.
+	Call      *Call
 	Reachable bool
 	// Cold blocks run only on a library's slow path, or on the way to a trap or a failed assertion.
 	Cold bool
@@ -139,6 +141,10 @@ type Routine struct {
 	Depth int
 	// Caller is the call that gives that depth, or nil.
 	Caller *Call
+	// Leaf routines call nothing.
+	Leaf bool
+	// Helper is set for a routine that the compiler added; see IsCompilerHelper.
+	Helper bool
 }
 
 // Call is a call instruction.
@@ -191,15 +197,11 @@ func (g *Graph) Definition(before int, file sass.Kind, register int) int {
 	const reach = 512
 	s, left := g.Structure(), reach
 	for block := &s.Blocks[s.blockOf[before]]; ; {
-		for i := before - 1; i >= block.Start; i-- {
-			if g.Code[i].Writes(file, register) {
-				return i
-			}
-			if left--; left == 0 {
-				return -1
-			}
+		from := max(block.Start, before-left)
+		if at := sass.LastWriter(g.Code[from:before], file, register); at >= 0 {
+			return from + at
 		}
-		if block.Dominator < 0 {
+		if left -= before - from; left == 0 || block.Dominator < 0 {
 			return -1
 		}
 		block = &s.Blocks[block.Dominator]

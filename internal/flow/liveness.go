@@ -33,7 +33,7 @@ type transfer struct{ uses, kills Registers }
 
 func (t *transfer) apply(live *Registers) {
 	live.drop(&t.kills)
-	live.join(&t.uses)
+	live.Join(&t.uses)
 }
 
 type blockLiveness struct {
@@ -80,7 +80,7 @@ func (l *Liveness) Compute(g *Graph) {
 	l.unseen.uses.Add(sass.Register, 0, 1)
 	l.routines = map[*Routine]*routineLiveness{}
 	for r := range s.Routines {
-		l.routines[&s.Routines[r]] = &routineLiveness{transfer: transfer{kills: allRegisters}, returned: saved}
+		l.routines[&s.Routines[r]] = &routineLiveness{transfer: transfer{kills: AllRegisters}, returned: saved}
 	}
 	for _, call := range s.Calls {
 		b := s.blockOf[call.At]
@@ -122,7 +122,7 @@ type guardedNeeds struct {
 func (n *needs) all() Registers {
 	all := n.always
 	for i := range n.guarded {
-		all.join(&n.guarded[i].registers)
+		all.Join(&n.guarded[i].registers)
 	}
 	return all
 }
@@ -138,7 +138,7 @@ func (n *needs) stepBack(guard sass.Guard, reads, writes *Registers) {
 		switch {
 		case writes.Has(guardFile(g.guard), int(g.guard.Number)):
 			// Earlier, the predicate meant something else.
-			n.always.join(&g.registers)
+			n.always.Join(&g.registers)
 			n.guarded = slices.Delete(n.guarded, i, i+1)
 			i--
 		case g.guard == guard:
@@ -148,9 +148,9 @@ func (n *needs) stepBack(guard sass.Guard, reads, writes *Registers) {
 	switch {
 	case guard.Always():
 		n.always.drop(writes)
-		n.always.join(reads)
+		n.always.Join(reads)
 	case same >= 0:
-		n.guarded[same].registers.join(reads)
+		n.guarded[same].registers.Join(reads)
 	default:
 		n.guarded = append(n.guarded, guardedNeeds{guard, *reads})
 	}
@@ -165,7 +165,7 @@ func (l *Liveness) summariseBlock(b int32) {
 		t.reads, t.writes = Touched(in)
 		l.needs.stepBack(in.Guard(), &t.reads, &t.writes)
 		if in.Guard().Always() {
-			summary.kills.join(&t.writes)
+			summary.kills.Join(&t.writes)
 		}
 	}
 	summary.uses = l.needs.all()
@@ -175,10 +175,10 @@ func (l *Liveness) summariseBlock(b int32) {
 func (l *Liveness) liveAfter(b int32, returned *Registers) (live Registers) {
 	block := &l.graph.structure.Blocks[b]
 	for _, next := range block.Successors {
-		live.join(&l.blocks[next].live)
+		live.Join(&l.blocks[next].live)
 	}
 	if block.exits && l.graph.Code[block.End-1].Op == "RET" {
-		live.join(returned)
+		live.Join(returned)
 	}
 	return live
 }
@@ -188,7 +188,7 @@ func (l *Liveness) beforeCall(b int32, live *Registers) {
 	switch callee := l.callees[b]; {
 	case callee == nil:
 	case l.Exact && IsConditional(&l.graph.Code[l.graph.structure.Blocks[b].End-1]):
-		live.join(&callee.uses)
+		live.Join(&callee.uses)
 	default:
 		callee.apply(live)
 	}
@@ -222,8 +222,8 @@ func (l *Liveness) summariseRoutines() {
 		changed = false
 		for r := len(s.Routines) - 1; r > 0 || r == 0 && !l.graph.Function.Kernel; r-- {
 			routine := l.routines[&s.Routines[r]]
-			survivors := l.solve(routine, &allRegisters)
-			next := transfer{uses: l.solve(routine, &Registers{}), kills: allRegisters}
+			survivors := l.solve(routine, &AllRegisters)
+			next := transfer{uses: l.solve(routine, &Registers{}), kills: AllRegisters}
 			next.kills.drop(&survivors)
 			changed, routine.transfer = changed || next != routine.transfer, next
 		}
@@ -241,7 +241,7 @@ func (l *Liveness) solveAll() {
 			for _, b := range routine.order {
 				if callee := l.callees[b]; callee != nil && callee != &l.unseen {
 					after, before := l.liveAfter(b, &routine.returned), callee.returned
-					callee.returned.join(&after)
+					callee.returned.Join(&after)
 					changed = changed || before != callee.returned
 				}
 			}
@@ -257,16 +257,16 @@ func (l *Liveness) fill(b int32) {
 	for i := block.End - 1; i >= block.Start; i-- {
 		t, occupied := &l.touched[i], &l.Occupied[i]
 		*occupied = l.needs.all()
-		occupied.join(&t.reads)
-		occupied.join(&t.writes)
+		occupied.Join(&t.reads)
+		occupied.Join(&t.writes)
 		occupied.Add(sass.Register, stackPointer, 1)
 		if guard := l.graph.Code[i].Guard(); guard.Always() || l.Exact {
 			l.needs.stepBack(guard, &t.reads, &t.writes)
 		} else {
-			l.needs.always.join(&t.reads)
+			l.needs.always.Join(&t.reads)
 		}
 	}
-	if l.Occupied[block.End-1].join(&after); l.callees[b] == &l.unseen {
-		l.Occupied[block.End-1].join(&l.unseen.kills)
+	if l.Occupied[block.End-1].Join(&after); l.callees[b] == &l.unseen {
+		l.Occupied[block.End-1].Join(&l.unseen.kills)
 	}
 }

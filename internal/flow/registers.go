@@ -15,7 +15,8 @@ var files = [...]struct{ first, count int }{
 	sass.Register: {0, 255}, sass.UniformRegister: {256, 112}, sass.Predicate: {368, 7}, sass.UniformPredicate: {376, 7},
 }
 
-var allRegisters = Registers{^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)}
+// AllRegisters is the full set. It must not be changed.
+var AllRegisters = Registers{^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)}
 
 // Add puts a run of registers into the set.
 func (r *Registers) Add(file sass.Kind, first, count int) {
@@ -42,10 +43,41 @@ func (r *Registers) Each(file sass.Kind) iter.Seq[int] {
 	}
 }
 
-func (r *Registers) join(other *Registers) {
-	for i := range r {
-		r[i] |= other[i]
+// Join adds another set.
+func (r *Registers) Join(other *Registers) {
+	r[0], r[1], r[2], r[3], r[4], r[5] = r[0]|other[0], r[1]|other[1], r[2]|other[2], r[3]|other[3], r[4]|other[4], r[5]|other[5]
+}
+
+// predicatesShift is where the last word has the predicates, laid out as in sass.Results.
+const predicatesShift = 48
+
+// Split gives the set by file, as bits. Those past the last uniform register mean nothing.
+func (r *Registers) Split() (general, uniform []uint64, predicates uint16) {
+	return r[:4], r[4:], uint16(r[5] >> predicatesShift)
+}
+
+// AddWrites adds all that some instructions may write. An unknown one may write anything.
+func (r *Registers) AddWrites(code []sass.Instruction) {
+	var predicates uint16
+	for i := range code {
+		in := &code[i]
+		results := &in.Results
+		first := uint(results.First)
+		if results.File == sass.UniformRegister {
+			first += uint(files[sass.UniformRegister].first)
+		}
+		switch {
+		case in.Is(sass.Unknown):
+			*r = AllRegisters
+		case results.Irregular || first%64+uint(results.Count) >= 64 || first >= 5*64:
+			_, writes := Touched(in)
+			r.Join(&writes)
+		default:
+			r[first/64] |= (1<<(results.Count&63) - 1) << (first % 64)
+			predicates |= results.Predicates
+		}
 	}
+	r[5] |= uint64(predicates) << predicatesShift
 }
 
 func (r *Registers) drop(other *Registers) {

@@ -6,7 +6,6 @@ package sass
 import (
 	"embed"
 	"fmt"
-	"math/bits"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -24,8 +23,8 @@ type Decoder struct {
 	tag    encoding.Word
 	table  *encoding.Table
 	byKey  [encoding.KeyCount]atomic.Pointer[keyRows]
-	// recent holds the forms last used, by a hash of their row and bits; forms holds them all.
-	recent [recentSize]atomic.Pointer[formEntry]
+	// recent holds the forms last used, by a hash of the bits that decide them; forms holds them all.
+	recent [recentSize]atomic.Pointer[recentForm]
 	forms  sync.Map
 }
 
@@ -36,7 +35,9 @@ const (
 
 // keyRows is what a key narrows the table down to.
 type keyRows struct {
-	rows []candidate
+	// deciding covers the key, and every bit that one of the rows tests or spells.
+	deciding encoding.Word
+	rows     []candidate
 	// unknown is the form of a word that no row accepts.
 	unknown *Form
 }
@@ -54,10 +55,12 @@ type formKey struct {
 	bits encoding.Word
 }
 
-// formEntry has no form when the row's lookups do not know the bits.
-type formEntry struct {
-	key  formKey
-	form *Form
+// A recentForm has all that decoding needs of a form, in one cache line.
+type recentForm struct {
+	deciding encoding.Word
+	form     *Form
+	traits   Traits
+	results  resultReader
 }
 
 var decoders = func() map[arch.SM]func() *Decoder {
@@ -103,63 +106,102 @@ func (d *Decoder) Layout() encoding.Layout { return d.layout }
 func (d *Decoder) Append(list []Instruction, code []byte) []Instruction {
 	first, count := len(list), d.layout.Count(len(code))
 	list = slices.Grow(list, count)[:first+count]
-	for i := range count {
-		list[first+i] = d.Decode(d.layout.Word(code, i), d.layout.Offset(i))
+	added := list[first:]
+	// With the layout constant in each loop, the compiler drops the tests of it.
+	if d.layout == encoding.Wide {
+		for i := range added {
+			word := encoding.WideWord(code[16*i : 16*i+16])
+			found := d.remembered(word, encoding.Wide.Key(word))
+			if found == nil {
+				found = d.remember(word)
+			}
+			found.fill(&added[i], word, encoding.Wide.Offset(i))
+			found.results.read(&added[i].Results, word.Lo, word.Hi)
+		}
+		return list
+	}
+	for i := range added {
+		offset := encoding.Bundled.Offset(i)
+		word := encoding.BundledWord(code, offset)
+		found := d.remembered(word, encoding.Bundled.Key(word))
+		if found == nil {
+			found = d.remember(word)
+		}
+		found.fill(&added[i], word, offset)
+		found.results.read(&added[i].Results, word.Lo, word.Lo)
 	}
 	return list
 }
 
 // Decode decodes one instruction that lies at the offset.
-func (d *Decoder) Decode(word encoding.Word, offset uint32) Instruction {
-	form := d.form(word)
-	return Instruction{word, form, offset, form.Traits}
+func (d *Decoder) Decode(word encoding.Word, offset uint32) (in Instruction) {
+	found, withPredicates := d.remembered(word, d.layout.Key(word)), word.Lo
+	if found == nil {
+		found = d.remember(word)
+	}
+	if d.layout == encoding.Wide {
+		withPredicates = word.Hi
+	}
+	found.fill(&in, word, offset)
+	found.results.read(&in.Results, word.Lo, withPredicates)
+	return in
 }
 
-func (d *Decoder) form(word encoding.Word) *Form {
-	word = word.Without(encoding.ControlMask).Or(d.tag)
+func (r *recentForm) fill(in *Instruction, word encoding.Word, offset uint32) {
+	in.Word, in.Form, in.Offset, in.Traits = word, r.form, offset, r.traits
+}
+
+func recentSlot(low, high uint64) uint64 {
+	const golden = 0x9e3779b97f4a7c15
+	return (low + high*golden) * golden >> (64 - recentBits)
+}
+
+// remembered gives the form of a word if one with the same deciding bits was seen lately.
+func (d *Decoder) remembered(word encoding.Word, key uint16) *recentForm {
+	if known := d.byKey[key].Load(); known != nil {
+		low, high := word.Lo&known.deciding.Lo, word.Hi&known.deciding.Hi
+		if found := d.recent[recentSlot(low, high)].Load(); found != nil && found.deciding.Lo == low && found.deciding.Hi == high {
+			return found
+		}
+	}
+	return nil
+}
+
+func (d *Decoder) remember(word encoding.Word) *recentForm {
 	key := d.layout.Key(word)
 	known := d.byKey[key].Load()
 	if known == nil {
 		known = d.rowsOf(key)
 		d.byKey[key].Store(known)
 	}
-rows:
+	form := d.form(known, word)
+	found := &recentForm{word.And(known.deciding), form, form.Traits, form.resultReader()}
+	d.recent[recentSlot(found.deciding.Lo, found.deciding.Hi)].Store(found)
+	return found
+}
+
+func (d *Decoder) form(known *keyRows, word encoding.Word) *Form {
+	word = word.Without(encoding.ControlMask).Or(d.tag)
 	for i := range known.rows {
 		row := &known.rows[i]
-		if word.And(row.mask) != row.value {
+		if word.And(row.mask) != row.value || slices.ContainsFunc(row.notDefault, func(f *encoding.Field) bool { return f.Value(word) == f.Class.Default() }) {
 			continue
 		}
-		for _, field := range row.notDefault {
-			if field.Value(word) == field.Class.Default() {
-				continue rows
-			}
+		key := formKey{row.index, word.And(row.spelling)}
+		form, seen := d.forms.Load(key)
+		if !seen {
+			form, _ = d.forms.LoadOrStore(key, d.newForm(&d.table.Rows[row.index], key.bits))
 		}
-		wanted := formKey{row.index, word.And(row.spelling)}
-		const golden = 0x9e3779b97f4a7c15
-		hash := (wanted.bits.Lo*golden ^ bits.RotateLeft64(wanted.bits.Hi*golden, 32) + uint64(row.index)) * golden
-		slot := &d.recent[hash>>(64-recentBits)]
-		entry := slot.Load()
-		if entry == nil || entry.key != wanted {
-			entry = d.entryFor(wanted)
-			slot.Store(entry)
-		}
-		if entry.form != nil {
-			return entry.form
+		// A row gives no form when its lookups do not know the bits.
+		if form := form.(*Form); form != nil {
+			return form
 		}
 	}
 	return known.unknown
 }
 
-func (d *Decoder) entryFor(key formKey) *formEntry {
-	entry, ok := d.forms.Load(key)
-	if !ok {
-		entry, _ = d.forms.LoadOrStore(key, &formEntry{key, d.newForm(&d.table.Rows[key.row], key.bits)})
-	}
-	return entry.(*formEntry)
-}
-
 func (d *Decoder) rowsOf(key uint16) *keyRows {
-	known := &keyRows{unknown: &Form{Traits: Unknown, layout: d.layout}}
+	known := &keyRows{deciding: d.layout.KeyMask(), unknown: &Form{Traits: Unknown, layout: d.layout}}
 	mnemonics := map[string]bool{}
 	for index := range d.table.Rows {
 		row := &d.table.Rows[index]
@@ -178,15 +220,16 @@ func (d *Decoder) rowsOf(key uint16) *keyRows {
 		for i := range row.Pieces {
 			cover(row.Pieces[i].Texts)
 			if field := &row.Pieces[i].Field; field.NotDefault {
-				c.notDefault = append(c.notDefault, field)
+				c.notDefault, known.deciding = append(c.notDefault, field), known.deciding.Or(field.Mask())
 			}
 		}
 		// A fetch's last operand, its channel mask, decides how many registers it writes.
 		if traitsOf[Op(row.Mnemonic)].Has(Texture) {
 			c.spelling = c.spelling.Or(row.Pieces[len(row.Pieces)-1].Field.Mask())
 		}
-		known.rows = append(known.rows, c)
+		known.rows, known.deciding = append(known.rows, c), known.deciding.Or(c.mask).Or(c.spelling)
 	}
+	known.deciding = known.deciding.Without(encoding.ControlMask)
 	for mnemonic := range mnemonics {
 		if traitsOf[Op(mnemonic)].Has(Transfer) {
 			known.unknown.Traits |= UnknownTransfer

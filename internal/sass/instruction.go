@@ -10,7 +10,8 @@ type Instruction struct {
 	// Offset counts from the start of the code section.
 	Offset uint32
 	// Traits repeats the form's, so that a scan of the code need not follow the pointer.
-	Traits Traits
+	Traits  Traits
+	Results Results
 }
 
 // Is reports whether the instruction has any of the traits.

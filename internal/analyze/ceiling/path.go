@@ -119,11 +119,10 @@ func (p *Path) follow(g *flow.Graph, loop *flow.Loop, entry int32, callers []*fl
 		if ways > 1 {
 			p.Choices++
 		}
-		at, found := slices.BinarySearchFunc(s.Calls, block.End-1, func(c flow.Call, index int) int { return c.At - index })
-		if !found || s.Calls[at].Cold {
+		if block.Call == nil || block.Call.Cold {
 			continue
 		}
-		if callee := s.Calls[at].Routine; callee == nil || slices.Contains(callers, callee) || len(p.Instructions) > longest {
+		if callee := block.Call.Routine; callee == nil || slices.Contains(callers, callee) || len(p.Instructions) > longest {
 			p.opaqueCalls++
 		} else {
 			start, _ := slices.BinarySearchFunc(s.Blocks, callee.Start, func(b flow.Block, index int) int { return b.Start - index })

@@ -83,11 +83,10 @@ func (t *tracer) trace(routine *flow.Routine, depth int) {
 			t.step(i)
 		}
 		t.budget -= block.Len()
-		at, isCall := slices.BinarySearchFunc(s.Calls, block.End-1, func(call flow.Call, at int) int { return call.At - at })
-		switch {
-		case !isCall || s.Calls[at].Cold:
-		case s.Calls[at].Routine != nil && depth < deepest && t.budget > 0:
-			t.trace(s.Calls[at].Routine, depth+1)
+		switch call := block.Call; {
+		case call == nil || call.Cold:
+		case call.Routine != nil && depth < deepest && t.budget > 0:
+			t.trace(call.Routine, depth+1)
 		default:
 			t.escape()
 		}

@@ -63,10 +63,8 @@ func (p *Pass) localMemory() *localMemory {
 
 // feedsPrintf reports whether a store is in the block that calls printf.
 func (p *Pass) feedsPrintf(index int) bool {
-	end := p.Graph.BlockOf(index).End
-	return p.Graph.Code[index].Is(sass.Store) && p.Graph.Code[end-1].Is(sass.Transfer) &&
-		slices.ContainsFunc(p.Graph.Structure().Calls, func(call flow.Call) bool { return call.At == end-1 && call.Symbol == printf }) &&
-		p.hasFixedAddress(index)
+	call := p.Graph.BlockOf(index).Call
+	return p.Graph.Code[index].Is(sass.Store) && call != nil && call.Symbol == printf && p.hasFixedAddress(index)
 }
 
 func (p *Pass) hasFixedAddress(index int) bool {

@@ -66,10 +66,9 @@ func (p *Pass) writerWithin(u use, reach int) int {
 	}
 	s, block, left := g.Structure(), g.BlockOf(u.at), reach
 	for before := u.at; ; before = block.End {
-		for i := before - 1; i >= max(block.Start, before-left); i-- {
-			if in := &g.Code[i]; len(in.Accesses) > 0 && in.Accesses[0].Written && in.Writes(u.file, u.register) {
-				return i
-			}
+		from := max(block.Start, before-left)
+		if at := sass.LastWriter(g.Code[from:before], u.file, u.register); at >= 0 {
+			return from + at
 		}
 		if left -= before - block.Start; left < 0 || block.Dominator < 0 {
 			return -1
@@ -133,11 +132,6 @@ func (p *Pass) isCarried(u use, writer int) bool {
 	}
 	return outermost != nil && slices.ContainsFunc(outermost.Blocks, func(b int32) bool {
 		block := &p.Graph.Structure().Blocks[b]
-		for i := block.Start; i < block.End; i++ {
-			if p.Graph.Code[i].Writes(u.file, u.register) {
-				return true
-			}
-		}
-		return false
+		return sass.LastWriter(p.Graph.Code[block.Start:block.End], u.file, u.register) >= 0
 	})
 }

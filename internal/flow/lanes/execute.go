@@ -21,26 +21,21 @@ const mostUniformRegisters = 80
 // uniformRegistersOf is how many the code writes. Every block's state holds them, so few is fast.
 func uniformRegistersOf(code []sass.Instruction) (count int) {
 	for i := range code {
-		in := &code[i]
-		if !in.Is(sass.Uniform | sass.Move | sass.ConstantLoad | sass.Collective) {
-			continue
-		}
-		for j := 0; j < len(in.Accesses) && in.Accesses[j].Written; j++ {
-			if first, ok := in.First(&in.Accesses[j]); ok && in.Accesses[j].File == sass.UniformRegister {
-				count = max(count, first+int(in.Accesses[j].Width))
-			}
+		if results := &code[i].Results; results.File == sass.UniformRegister && results.Count > 0 {
+			count = max(count, int(results.First)+int(results.Count))
 		}
 	}
 	return min(count, mostUniformRegisters)
 }
 
 func (r *registers) copyFrom(other *registers) {
-	r.words, r.general = append(r.words[:0], other.words...), other.general
+	copy(r.words, other.words)
 	r.predicates, r.guarded = other.predicates, other.guarded
 }
 
 func (r *registers) forgetAll() {
 	clear(r.words)
+	r.guarded = 0
 	for i := range r.predicates {
 		r.predicates[i] = anyCondition
 	}
@@ -89,12 +84,11 @@ type step struct {
 	guard condition
 }
 
-func (a *Analysis) begin(state *registers, in *sass.Instruction) step {
-	s := step{Analysis: a, registers: state, in: in, guard: condition{yes: everyone}}
+func (s *step) begin(in *sass.Instruction) {
+	s.in, s.key, s.guard = in, 0, condition{yes: everyone}
 	if guard := in.Guard(); !guard.Always() {
-		s.key, s.guard = keyOf(guard), state.predicate(int(guard.Number), guard.Uniform).notIf(guard.Negated)
+		s.key, s.guard = keyOf(guard), s.predicate(int(guard.Number), guard.Uniform).notIf(guard.Negated)
 	}
-	return s
 }
 
 func (s *step) register(file sass.Kind, number int) value {

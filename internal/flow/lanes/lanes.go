@@ -19,7 +19,8 @@ import (
 // Analysis is what is known of one warp's accesses in one kernel.
 type Analysis struct {
 	shapes
-	graph *flow.Graph
+	graph     *flow.Graph
+	structure *flow.Structure
 	// sides is the block's shape, which the code reads at blockShapeAt in constant bank 0.
 	sides        [3]uint32
 	blockShapeAt int64
@@ -27,11 +28,12 @@ type Analysis struct {
 	// hasCarryFlag is true of sm_5x and sm_6x.
 	hasCarryFlag bool
 
-	// slab holds the words of state, and of the state after each block.
-	slab         []value
-	blocks       []blockState
-	state        registers
-	calleeWrites map[*flow.Routine]*writeSet
+	blocks []blockState
+	// store holds sets of registers, of which the first are used. Each has wordCount words, the general ones first.
+	store                         []*registers
+	used, wordCount, generalCount int
+	spare                         *registers
+	calleeWrites                  map[*flow.Routine]*flow.Registers
 	// sites are the accesses whose address is known, in the order of the code.
 	sites []site
 }
@@ -42,7 +44,7 @@ type site struct {
 	lanes   uint32
 }
 
-var pool = sync.Pool{New: func() any { return &Analysis{calleeWrites: map[*flow.Routine]*writeSet{}} }}
+var pool = sync.Pool{New: func() any { return &Analysis{calleeWrites: map[*flow.Routine]*flow.Registers{}} }}
 
 // BlockShape is the shape to analyse a launch with, or the zero shape if it is not known.
 // A launch bound is taken as one-dimensional only if the kernel reads no other thread index.
@@ -58,19 +60,17 @@ func BlockShape(g *flow.Graph, launch model.Launch) model.Block {
 // Analyse follows one warp of a block through a kernel. Nothing is known if the shape
 // is not, nor in a called function, whose arguments and active lanes are not followed.
 func Analyse(g *flow.Graph, block model.Block, warp int) *Analysis {
-	// The state of every block is kept, so this bounds the memory.
-	const mostWords = 1 << 22
 	a := pool.Get().(*Analysis)
 	a.graph, a.sites = g, a.sites[:0]
 	first := warp * arch.WarpSize
 	if first >= block.Threads() || !g.Function.Kernel || len(g.Code) == 0 || !g.Traits.Has(sass.Global|sass.Shared) {
 		return a
 	}
-	general := min(g.Function.Registers, sass.RZ)
-	words := general + uniformRegistersOf(g.Code)
-	if s := g.Structure(); s.Incomplete || len(s.Blocks)*words > mostWords {
+	if a.structure = g.Structure(); a.structure.Incomplete {
 		return a
 	}
+	a.used, a.generalCount = 0, min(g.Function.Registers, sass.RZ)
+	a.wordCount = a.generalCount + uniformRegistersOf(g.Code)
 	a.reset()
 	a.sides = [3]uint32{uint32(block.X), uint32(block.Y), uint32(block.Z)}
 	sm := g.Module.Target.SM
@@ -85,7 +85,7 @@ func Analyse(g *flow.Graph, block model.Block, warp int) *Analysis {
 	for i, below := range [3]int{1, block.X, block.X * block.Y} {
 		a.threadIndex[i] = a.each(exactly, func(lane int) uint32 { return uint32((first+lane)/below) % a.sides[i] })
 	}
-	if !a.solve(crowd{lanes: allLanes >> max(0, first+arch.WarpSize-block.Threads())}, general, words) {
+	if !a.solve(crowd{lanes: allLanes >> max(0, first+arch.WarpSize-block.Threads())}) {
 		a.sites = a.sites[:0]
 	}
 	slices.SortFunc(a.sites, func(a, b site) int { return a.index - b.index })
@@ -94,7 +94,7 @@ func Analyse(g *flow.Graph, block model.Block, warp int) *Analysis {
 
 // Release gives the analysis's memory back. It may not be used afterwards.
 func (a *Analysis) Release() {
-	a.graph = nil
+	a.graph, a.structure = nil, nil
 	pool.Put(a)
 }
 

@@ -14,53 +14,66 @@ type passage struct {
 	// dominator's share is one where all that left the dominator meet again.
 	share float64
 	// split is the position in the order of the latest branch at which the lanes may have parted; 0 if none.
-	split int
+	split int32
+}
+
+// A view is some registers, less those that code which is not followed may have written since.
+// Most blocks of a real kernel are such code, and so need no registers of their own.
+type view struct {
+	base      *registers
+	forgotten flow.Registers
 }
 
 type blockState struct {
-	position int
+	position int32
 	visited  bool
-	entry    passage
-	// exits are for the first successor, and for any other.
-	exits [2]passage
+	// followed is false where no lane comes, in cold code, and where the data picks the lanes.
+	// No access is judged there, so it is enough to forget what is written.
+	followed bool
 	// leavesApart is set if the lanes can take the block's branch at different times.
 	leavesApart bool
-	after       registers
-	// assumed is the state at the top of a loop that the last pass worked from.
-	assumed   registers
-	writes    writeSet
-	hasWrites bool
+	hasWrites   bool
+	entry       passage
+	// exits are for the first successor, and for any other.
+	exits [2]passage
+	after view
+	// own holds the block's registers, and assumed those at the top of a loop that the last pass worked from.
+	own, assumed *registers
+	writes       flow.Registers
+}
+
+func (b *blockState) isPassed() bool {
+	return b.visited && b.exits[0].active.lanes|b.exits[1].active.lanes != 0
 }
 
 // solve runs through the kernel, and round each outermost loop until the state at the top of
 // every loop in it covers all iterations. The active lanes are those of a loop's first iteration.
-func (a *Analysis) solve(resident crowd, general, words int) bool {
+func (a *Analysis) solve(resident crowd) bool {
 	const mostPasses = 12
-	s := a.graph.Structure()
+	s := a.structure
 	a.blocks = slices.Grow(a.blocks[:0], len(s.Blocks))[:len(s.Blocks)]
-	a.slab = slices.Grow(a.slab[:0], (len(a.blocks)+1)*words)
-	part := func(i int) []value { return a.slab[i*words : (i+1)*words : (i+1)*words] }
-	a.state = registers{words: part(len(a.blocks)), general: general}
-	for b := range a.blocks {
-		a.blocks[b].visited, a.blocks[b].hasWrites, a.blocks[b].after.words = false, false, part(b)
-	}
 	for position, b := range s.Order {
-		a.blocks[b].position = position + 1
+		state := &a.blocks[b]
+		state.position, state.visited, state.followed, state.hasWrites, state.own, state.assumed = int32(position+1), false, false, false, nil, nil
 	}
 	clear(a.calleeWrites)
+	a.spare = a.newRegisters()
 	for _, b := range s.Order {
 		block := &s.Blocks[b]
 		switch {
+		case a.isOverBudget():
+			return false
 		case block.Routine != &s.Routines[0]:
 			return true
 		case block.Loop == nil:
 			a.visit(b, resident)
 		case !a.blocks[b].visited:
 			for pass, sites, stable := 0, len(a.sites), false; !stable; pass, stable = pass+1, a.isStable(block.Loop) {
-				if a.sites = a.sites[:sites]; pass == mostPasses {
-					return false
-				}
+				a.sites = a.sites[:sites]
 				for _, member := range block.Loop.Blocks {
+					if pass == mostPasses || a.isOverBudget() {
+						return false
+					}
 					a.visit(member, resident)
 				}
 			}
@@ -69,30 +82,65 @@ func (a *Analysis) solve(resident crowd, general, words int) bool {
 	return true
 }
 
+// newRegisters gives a set with stale contents, from those that the analysis keeps between kernels.
+func (a *Analysis) newRegisters() *registers {
+	if a.used == len(a.store) {
+		a.store = append(a.store, &registers{})
+	}
+	r := a.store[a.used]
+	r.words, r.general = slices.Grow(r.words[:0], a.wordCount)[:a.wordCount], a.generalCount
+	a.used++
+	return r
+}
+
+// isOverBudget bounds the memory, since the registers after every followed block are kept.
+func (a *Analysis) isOverBudget() bool {
+	const mostWords, overhead = 1 << 22, 48
+	return a.used*(a.wordCount+overhead) > mostWords
+}
+
 func (a *Analysis) visit(b int32, resident crowd) {
-	block, state := &a.graph.Structure().Blocks[b], &a.blocks[b]
+	block, state := &a.structure.Blocks[b], &a.blocks[b]
+	diverged := false
 	if block.IsEntry() {
-		a.state.forgetAll()
 		state.entry = passage{active: resident, share: 1}
 	} else {
-		a.join(b)
+		diverged = a.gather(b)
 	}
-	if block.Loop != nil && block.Loop.Header == b {
-		a.widen(b)
+	state.exits, state.leavesApart, state.visited, state.followed = [2]passage{}, false, true, false
+	if state.entry.active.lanes == 0 || neverReturns(block) {
+		return
 	}
-	a.run(block, state)
+	a.join(b, diverged)
+	isHeader := block.Loop != nil && block.Loop.Header == b
+	state.exits = [2]passage{state.entry, state.entry}
+	taken := anyCondition
+	switch state.followed = !state.entry.active.sparse && !block.Cold; {
+	case state.followed:
+		if a.materialise(state); isHeader {
+			a.widen(state)
+		}
+		taken = a.run(block, state)
+	case isHeader:
+		state.after.forgotten.Join(new(a.writesOf(block.Loop.Blocks, func(*blockState) bool { return true })))
+	default:
+		state.after.forgotten.Join(a.writesOfBlock(b))
+	}
+	if block.Call == nil && a.graph.Code[block.End-1].Is(sass.Transfer) {
+		a.branch(block, state, taken)
+	}
 }
 
-func (a *Analysis) exit(from, to int32) passage {
-	if a.graph.Structure().Blocks[from].Successors[0] == to {
-		return a.blocks[from].exits[0]
+func (a *Analysis) exit(from, to int32) *passage {
+	if a.structure.Blocks[from].Successors[0] == to {
+		return &a.blocks[from].exits[0]
 	}
-	return a.blocks[from].exits[1]
+	return &a.blocks[from].exits[1]
 }
 
-// join makes the state at the top of a block from the edges that lead on to it.
-func (a *Analysis) join(b int32) {
-	s := a.graph.Structure()
+// gather finds the lanes that enter a block, and reports whether they may come by different ways.
+func (a *Analysis) gather(b int32) (diverged bool) {
+	s := a.structure
 	block, entry := &s.Blocks[b], passage{}
 	for _, p := range block.Predecessors {
 		if s.Blocks[p].Reachable && s.IsForward(p, b) {
@@ -101,149 +149,172 @@ func (a *Analysis) join(b int32) {
 		}
 	}
 	dominator := &a.blocks[block.Dominator]
-	diverged, ways := entry.split >= dominator.position, 0
+	diverged = entry.split >= dominator.position
 	if entry.share == dominator.entry.share && entry.share > 0 && len(block.Predecessors) > 1 && entry.active.lanes == dominator.entry.active.lanes {
 		entry = dominator.entry
 	}
 	a.blocks[b].entry = entry
+	return diverged
+}
+
+// join sets a block's view to the state at its top, from the edges that lead on to it.
+func (a *Analysis) join(b int32, diverged bool) {
+	s := a.structure
+	block, state := &s.Blocks[b], &a.blocks[b]
+	state.after = view{}
+	var last *registers
 	for _, p := range block.Predecessors {
+		from := &a.blocks[p]
 		switch {
 		case !s.Blocks[p].Reachable:
+			continue
 		case !s.IsForward(p, b):
 			if !s.Dominates(b, p) {
 				// A cycle with two ways in is no loop that widen sees.
-				a.state.forgetAll()
-				return
+				state.after.forgotten = flow.AllRegisters
 			}
+			continue
 		case a.exit(p, b).active.lanes == 0:
-		case ways == 0:
-			ways++
-			a.state.copyFrom(&a.blocks[p].after)
-		default:
-			ways++
-			a.state.merge(&a.blocks[p].after, diverged)
+			continue
+		case last == nil:
+			state.after.base = from.after.base
+		case from.after.base != last:
+			a.takeOver(state)
+			state.own.merge(from.after.base, diverged)
+		}
+		last = from.after.base
+		state.after.forgotten.Join(&from.after.forgotten)
+		for loop := s.Blocks[p].Loop; from.leavesApart && loop != nil && !loop.Contains(block); loop = loop.Parent {
+			// Where a loop is not followed, its header has forgotten all that it writes.
+			if a.blocks[loop.Header].followed {
+				state.after.forgotten.Join(new(a.writesOf(loop.Blocks, (*blockState).isPassed)))
+			}
 		}
 	}
-	if ways == 0 {
-		a.state.forgetAll()
-	}
-	if diverged && ways > 1 {
+	switch {
+	case last == nil:
+		a.takeOver(state)
+	case diverged && state.after.base == state.own:
 		// Two values that look alike may differ in the part that is not known.
-		a.forget(a.writesOf(s.Order[dominator.position:a.blocks[b].position-1]), true)
+		between := s.Order[a.blocks[block.Dominator].position : state.position-1]
+		state.own.forget(new(a.writesOf(between, func(b *blockState) bool { return b.followed && b.isPassed() })), true)
 	}
-	for _, p := range block.Predecessors {
-		for loop := s.Blocks[p].Loop; loop != nil && !loop.Contains(block) && a.blocks[p].leavesApart; loop = loop.Parent {
-			a.forget(a.writesOf(loop.Blocks), false)
-		}
+}
+
+// takeOver makes a block's view one of its own registers, which it may then change.
+func (a *Analysis) takeOver(state *blockState) {
+	if state.own == nil {
+		state.own = a.newRegisters()
+	}
+	switch state.after.base {
+	case state.own:
+	case nil:
+		state.own.forgetAll()
+	default:
+		state.own.copyFrom(state.after.base)
+	}
+	state.after.base = state.own
+}
+
+// materialise leaves all that a block's view says in its own registers.
+func (a *Analysis) materialise(state *blockState) {
+	if a.takeOver(state); state.after.forgotten != (flow.Registers{}) {
+		state.own.forget(&state.after.forgotten, false)
+		state.after.forgotten = flow.Registers{}
 	}
 }
 
 func (r *registers) merge(other *registers, diverged bool) {
+	words := r.words[:len(other.words)]
 	for i, v := range other.words {
 		switch {
-		case v == r.words[i]:
+		case v == words[i]:
 		case diverged:
-			r.words[i] = value{}
+			words[i] = value{}
 		default:
-			r.words[i] = either(r.words[i], v)
+			words[i] = either(words[i], v)
 		}
 	}
 	r.guarded |= other.guarded
-	for i, c := range other.predicates {
-		if c != r.predicates[i] {
-			r.predicates[i] = r.predicates[i].merged(c, diverged)
+	for i := range other.predicates {
+		if other.predicates[i] != r.predicates[i] {
+			r.predicates[i] = r.predicates[i].merged(other.predicates[i], diverged)
 		}
 	}
 }
 
 // widen makes the state at the top of a loop cover what earlier passes brought round.
-func (a *Analysis) widen(header int32) {
-	state := &a.blocks[header]
-	if state.visited {
-		a.state.merge(&state.assumed, false)
+func (a *Analysis) widen(header *blockState) {
+	if header.assumed == nil {
+		header.assumed = a.newRegisters()
+	} else {
+		header.own.merge(header.assumed, false)
 	}
-	state.assumed.copyFrom(&a.state)
+	header.assumed.copyFrom(header.own)
 }
 
 // isStable brings each loop's last state round to its top, and reports whether that changed nothing.
 func (a *Analysis) isStable(outermost *flow.Loop) bool {
-	s, stable := a.graph.Structure(), true
-	for _, loop := range s.Loops {
-		header, latches := &a.blocks[loop.Header], 0
-		if !outermost.Contains(&s.Blocks[loop.Header]) {
+	s, stable := a.structure, true
+	for _, b := range outermost.Blocks {
+		loop, header, latches := s.Blocks[b].Loop, &a.blocks[b], 0
+		if loop.Header != b || !header.followed {
 			continue
 		}
-		a.state.copyFrom(&header.assumed)
-		for _, p := range s.Blocks[loop.Header].Predecessors {
-			if a.blocks[p].visited && loop.Contains(&s.Blocks[p]) && a.exit(p, loop.Header).active.lanes != 0 {
+		a.spare.copyFrom(header.assumed)
+		for _, p := range s.Blocks[b].Predecessors {
+			if latch := &a.blocks[p]; s.Blocks[p].Reachable && loop.Contains(&s.Blocks[p]) && a.exit(p, b).active.lanes != 0 {
 				// Lanes that come round by different ways need not be in the same iteration.
 				latches++
-				a.state.merge(&a.blocks[p].after, latches > 1 && a.blocks[p].entry.split >= header.position)
+				a.spare.merge(latch.after.base, latches > 1 && latch.entry.split >= header.position)
+				if !latch.followed {
+					a.spare.forget(&latch.after.forgotten, false)
+				}
 			}
 		}
-		if !slices.Equal(a.state.words, header.assumed.words) || a.state.predicates != header.assumed.predicates {
-			stable = false
-			header.assumed.copyFrom(&a.state)
+		if !slices.Equal(a.spare.words, header.assumed.words) || a.spare.predicates != header.assumed.predicates {
+			stable, a.spare, header.assumed = false, header.assumed, a.spare
 		}
 	}
 	return stable
 }
 
-func (a *Analysis) run(block *flow.Block, state *blockState) {
+// run executes a block, and gives the condition under which its last instruction branches.
+func (a *Analysis) run(block *flow.Block, state *blockState) condition {
 	code := a.graph.Code
-	state.exits, state.leavesApart, state.visited = [2]passage{}, false, true
-	var call *flow.Call
-	if last := &code[block.End-1]; last.Is(sass.Transfer) && last.Op != "BRA" {
-		call = a.callAt(block.End - 1)
-	}
-	if state.entry.active.lanes == 0 || block.Cold && call != nil && call.Symbol == "__assertfail" {
-		return
-	}
-	// No access is judged where the data picks the lanes, so it is enough to forget what is written there.
-	skipped := state.entry.active.sparse || block.Cold
-	if skipped {
-		a.forget(a.writesOfBlock(block, state), false)
-	}
-	for i := block.Start; i < block.End && !skipped; i++ {
-		step := a.begin(&a.state, &code[i])
-		if step.in.Is(sass.Global | sass.Shared) {
+	step := step{Analysis: a, registers: state.own}
+	for i := block.Start; i < block.End; i++ {
+		if step.begin(&code[i]); step.in.Is(sass.Global | sass.Shared) {
 			step.record(i, state.entry.active)
 		}
 		step.execute()
 	}
-	state.exits = [2]passage{state.entry, state.entry}
-	if call != nil {
-		a.forgetCall(call)
-	} else if code[block.End-1].Is(sass.Transfer) {
-		a.branch(block, state)
+	in, taken := step.in, step.guard
+	if block.Call != nil {
+		state.own.forget(a.writesOfCall(block.Call), false)
 	}
-	// The next block fills the working state afresh, so it can have this one's old memory.
-	state.after, a.state = a.state, registers{words: state.after.words, general: a.state.general}
-}
-
-// branch shares the lanes out among a block's successors.
-func (a *Analysis) branch(block *flow.Block, state *blockState) {
-	s, in := a.graph.Structure(), &a.graph.Code[block.End-1]
-	step := a.begin(&a.state, in)
-	taken := step.guard
+	if !in.Is(sass.Transfer) || len(block.Successors) > 2 || in.Op == "BRX" || in.Has("DIV") || in.Has("CONV") {
+		return anyCondition
+	}
 	for i := range in.Operands {
 		if o := &in.Operands[i]; isPredicate(o) || o.Kind == sass.Name {
 			taken = taken.and(step.condition(o))
 		}
 	}
-	if len(block.Successors) > 2 || in.Op == "BRX" || in.Has("DIV") || in.Has("CONV") {
-		taken = anyCondition
-	}
-	exits, entry := &state.exits, state.entry
+	return taken
+}
+
+// branch shares the lanes out among a block's successors.
+func (a *Analysis) branch(block *flow.Block, state *blockState, taken condition) {
+	exits, entry := &state.exits, &state.entry
 	if len(block.Successors) == 1 {
-		if in.Op == "EXIT" || in.Op == "RET" {
+		if in := &a.graph.Code[block.End-1]; in.Op == "EXIT" || in.Op == "RET" {
 			exits[0].active, exits[0].share = entry.active.and(taken.no), entry.share/2
 		}
 		return
 	}
-	for i, side := range [2]crowd{taken.yes, taken.no} {
-		exits[i].active, exits[i].share = entry.active.and(side), entry.share/float64(max(len(block.Successors), 1))
-	}
+	share := entry.share / float64(max(len(block.Successors), 1))
+	exits[0].active, exits[0].share, exits[1].active, exits[1].share = entry.active.and(taken.yes), share, entry.active.and(taken.no), share
 	splits := taken.splits && exits[0].active.lanes != 0 && exits[1].active.lanes != 0
 	if splits {
 		exits[0].split, exits[1].split = state.position, state.position
@@ -256,9 +327,9 @@ func (a *Analysis) branch(block *flow.Block, state *blockState) {
 		switch comesRound := block.Loop != nil && block.Loop.Header == next; {
 		case comesRound:
 			// Every lane leaves in the end.
-			exits[1-i] = entry
-		case s.Blocks[next].Cold && !block.Cold:
-			exits[i].share, exits[1-i] = 0, entry
+			exits[1-i] = *entry
+		case a.structure.Blocks[next].Cold && !block.Cold:
+			exits[i].share, exits[1-i] = 0, *entry
 		}
 	}
 }

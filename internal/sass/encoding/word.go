@@ -66,7 +66,7 @@ func (w Word) Count() int { return bits.OnesCount64(w.Lo) + bits.OnesCount64(w.H
 // Narrow joins a 64-bit instruction with its share of the bundle's control word.
 func Narrow(instruction, control uint64, slot int) Word {
 	const groupBits = ControlBits + ReuseBits
-	return Word{instruction, control >> (groupBits * slot) & (1<<groupBits - 1) << (ControlBit - 64)}
+	return Word{instruction, control >> (groupBits * slot & 63) & (1<<groupBits - 1) << (ControlBit - 64)}
 }
 
 // Layout is how instructions are laid out in a code section.
@@ -96,20 +96,20 @@ func (l Layout) Offset(index int) uint32 {
 	if l == Wide {
 		return uint32(index) * 16
 	}
-	return uint32(index/3*32 + index%3*8 + 8)
+	return (uint32(index) + uint32(index)/3 + 1) * 8
 }
 
 // Index is the first instruction at or after the offset.
 func (l Layout) Index(offset uint32) int { return l.Count(int(offset)) }
 
-// Word reads the instruction with the index.
-func (l Layout) Word(code []byte, index int) Word {
-	at := l.Offset(index)
-	first := binary.LittleEndian.Uint64(code[at:])
-	if l == Wide {
-		return Word{first, binary.LittleEndian.Uint64(code[at+8:])}
-	}
-	return Narrow(first, binary.LittleEndian.Uint64(code[at&^31:]), index%3)
+// WideWord reads the 16 bytes of an instruction.
+func WideWord(code []byte) Word {
+	return Word{binary.LittleEndian.Uint64(code), binary.LittleEndian.Uint64(code[8:])}
+}
+
+// BundledWord reads the 8-byte instruction at an offset, with its control group.
+func BundledWord(code []byte, offset uint32) Word {
+	return Narrow(binary.LittleEndian.Uint64(code[offset:]), binary.LittleEndian.Uint64(code[offset&^31:]), int(offset&31>>3)-1)
 }
 
 // KeyCount is the number of distinct keys.
@@ -121,6 +121,14 @@ func (l Layout) Key(w Word) uint16 {
 		return uint16(w.Lo&0xfff | w.Hi>>(91-64)&1<<12)
 	}
 	return uint16(w.Lo >> 51)
+}
+
+// KeyMask covers the bits of Key.
+func (l Layout) KeyMask() Word {
+	if l == Wide {
+		return Span(0, 12).Or(Span(91, 1))
+	}
+	return Span(51, 13)
 }
 
 // GuardBit is the first of the guard's four bits: a predicate, then its negation.
