@@ -33,6 +33,7 @@ func newReportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			request.NotesAreCounted = !all && output.format == formatText
 			report := withProgress(command, request, func() *pipeline.Report { return pipeline.Analyse(command.Context(), request, chosen) })
 			err = output.deliver(command, view.Report{Report: report, All: all}, report.Summary)
 			// Findings are sorted worst first.

@@ -10,10 +10,11 @@ import (
 // scratch is memory that is reused from one function to the next.
 type scratch struct {
 	// jumps pairs a transfer instruction with each instruction that it can lead to.
-	jumps        [][2]int32
-	exits        []int32
-	edges, stack []int32
-	counts       []int32
+	jumps, backEdges [][2]int32
+	exits            []int32
+	edges, stack     []int32
+	counts, members  []int32
+	identity         []byte
 }
 
 // IsConditional reports whether a transfer may also fall through.
@@ -32,7 +33,7 @@ func IsConditional(in *sass.Instruction) bool {
 }
 
 func (g *Graph) newRoutine(symbol string, start int) Routine {
-	return Routine{Symbol: symbol, Start: start, End: len(g.Code), Leaf: true, Helper: IsCompilerHelper(symbol)}
+	return Routine{Symbol: symbol, Start: start, End: len(g.Code), Leaf: true, Helper: IsCompilerHelper(symbol), isSlowPath: isSlowPath(symbol)}
 }
 
 func (g *Graph) findRoutines() {
@@ -74,7 +75,12 @@ func (g *Graph) follow(at int, references func() map[uint32]string) {
 	}
 	offset, direct := in.Target()
 	target := g.IndexAt(offset)
-	switch listed := g.Function.BranchTargets[in.Offset]; {
+	var listed []uint32
+	// Only a branch that names no target is listed, and the map is slow.
+	if !direct || in.Op != "BRA" {
+		listed = g.Function.BranchTargets[in.Offset]
+	}
+	switch {
 	case in.Op == "EXIT" || in.Op == "RET" || in.Op == "KILL":
 		g.scratch.exits = append(g.scratch.exits, int32(at))
 	case in.Op == "BPT":
@@ -163,12 +169,16 @@ func (g *Graph) buildBlocks() {
 	}
 	for r := range s.Routines {
 		routine := &s.Routines[r]
-		for i := routine.Start; i < routine.End; i++ {
-			if s.blockOf[i] != 0 || i == routine.Start {
-				s.Blocks = append(s.Blocks, Block{Start: i, Routine: routine, Dominator: -1})
+		code, blockOf := g.Code[:routine.End], s.blockOf[:routine.End]
+		for i := routine.Start; i < len(code); {
+			start, number, traits := i, int32(len(s.Blocks)), sass.Traits(0)
+			for blockOf[i] = 0; i < len(code) && blockOf[i] == 0; i++ {
+				blockOf[i], traits = number, traits|code[i].Traits
 			}
-			s.blockOf[i] = int32(len(s.Blocks) - 1)
-			s.Blocks[len(s.Blocks)-1].End = i + 1
+			s.Blocks = append(s.Blocks, Block{})
+			block := &s.Blocks[number]
+			block.Start, block.End, block.Routine, block.Dominator, block.Traits = start, i, routine, -1, traits
+			routine.Traits |= traits
 		}
 	}
 	for c := range s.Calls {

@@ -7,6 +7,9 @@ import (
 	"github.com/warpvet/warpvet/internal/sass"
 )
 
+// AssertFail is the function that a failed assertion calls.
+const AssertFail = "__assertfail"
+
 // isSlowPath reports whether a helper handles only the rare operands of an operation.
 func isSlowPath(symbol string) bool {
 	return IsCompilerHelper(symbol) &&
@@ -18,8 +21,13 @@ func (g *Graph) markCold() {
 	s := &g.structure
 	for c := range s.Calls {
 		call := &s.Calls[c]
-		block, unconditional := g.BlockOf(call.At), !IsConditional(&g.Code[call.At])
-		if call.Cold = isSlowPath(call.Symbol) || call.Symbol == "__assertfail"; call.Cold && unconditional {
+		block := g.BlockOf(call.At)
+		if call.Routine != nil {
+			call.Cold = call.Routine.isSlowPath
+		} else {
+			call.Cold = isSlowPath(call.Symbol) || call.Symbol == AssertFail
+		}
+		if call.Cold && !IsConditional(&g.Code[call.At]) {
 			block.Cold = g.isOptional(block)
 		}
 	}

@@ -3,6 +3,8 @@
 package flow
 
 import (
+	"slices"
+
 	"github.com/warpvet/warpvet/internal/model"
 	"github.com/warpvet/warpvet/internal/sass"
 )
@@ -46,13 +48,16 @@ func (g *Graph) Load(module *model.Module, function *model.Function) bool {
 		}
 	}
 	g.Module, g.Function, g.decoder, g.built = module, function, decoder, false
-	g.Code, g.Padding, g.Traits, g.Undecoded, g.transfers = all[:end], all[end:], 0, 0, g.transfers[:0]
-	for i := range g.Code {
-		traits := g.Code[i].Traits
-		g.Traits |= traits
-		if traits.Has(sass.Transfer) {
-			g.transfers = append(g.transfers, int32(i))
-		} else if traits.Has(sass.Unknown) {
+	code, transfers, count := all[:end], slices.Grow(g.transfers[:0], end+1)[:end+1], 0
+	var traits sass.Traits
+	for i := range code {
+		// Writing every index and keeping some avoids a branch that cannot be predicted.
+		transfers[count], traits = int32(i), traits|code[i].Traits
+		count += int(code[i].Traits & sass.Transfer / sass.Transfer)
+	}
+	g.Code, g.Padding, g.Traits, g.Undecoded, g.transfers = code, all[end:], traits, 0, transfers[:count]
+	for i := 0; traits.Has(sass.Unknown) && i < len(code); i++ {
+		if code[i].Is(sass.Unknown) {
 			g.Undecoded++
 		}
 	}
@@ -112,6 +117,9 @@ type Block struct {
 	// Runs is how often a warp ran it, on average, in a profiled launch. It is 0 unless Graph.Measure found that it ran.
 	Runs float64
 
+	// Traits is the union over its instructions.
+	Traits sass.Traits
+
 	// rank is the position in Structure.Order.
 	rank int32
 	// exits is set if the block can return or end the thread normally.
@@ -141,10 +149,14 @@ type Routine struct {
 	Depth int
 	// Caller is the call that gives that depth, or nil.
 	Caller *Call
+	// Traits is the union over its instructions.
+	Traits sass.Traits
 	// Leaf routines call nothing.
 	Leaf bool
 	// Helper is set for a routine that the compiler added; see IsCompilerHelper.
 	Helper bool
+
+	isSlowPath bool
 }
 
 // Call is a call instruction.

@@ -4,6 +4,8 @@ import "slices"
 
 // Loop is a natural loop.
 type Loop struct {
+	// Index is its place in Structure.Loops.
+	Index int
 	// Header is the block through which it is entered.
 	Header int32
 	Parent *Loop
@@ -64,9 +66,14 @@ func (s *Structure) IsForward(from, to int32) bool { return s.Blocks[from].rank 
 // findDominators is the iterative algorithm of Cooper, Harvey and Kennedy.
 func (g *Graph) findDominators() {
 	g.order()
-	s := &g.structure
-	for changed := true; changed; {
+	s, work := &g.structure, &g.scratch
+	for pass, changed := 0, true; changed; pass++ {
+		// The first pass is the last unless a cycle has two ways in.
+		if pass == 1 && g.isReducible() {
+			return
+		}
 		changed = false
+		work.backEdges = work.backEdges[:0]
 		for _, b := range s.Order {
 			block := &s.Blocks[b]
 			if block.IsEntry() {
@@ -75,6 +82,7 @@ func (g *Graph) findDominators() {
 			dominator := int32(-1)
 			for _, p := range block.Predecessors {
 				if s.Blocks[p].Dominator < 0 && !s.Blocks[p].IsEntry() {
+					work.backEdges = append(work.backEdges, [2]int32{p, b})
 					continue
 				}
 				for dominator >= 0 && p != dominator {
@@ -92,6 +100,12 @@ func (g *Graph) findDominators() {
 	}
 }
 
+// isReducible reports whether every edge that the first pass had to leave out leads to a dominator of its source.
+func (g *Graph) isReducible() bool {
+	s := &g.structure
+	return !slices.ContainsFunc(g.scratch.backEdges, func(edge [2]int32) bool { return s.Blocks[edge[0]].Reachable && !s.Dominates(edge[1], edge[0]) })
+}
+
 // Dominates reports whether every path to the second block passes the first.
 func (s *Structure) Dominates(first, second int32) bool {
 	for second >= 0 && s.IsForward(first, second) {
@@ -107,7 +121,7 @@ func (g *Graph) findLoops() {
 	for _, header := range slices.Backward(s.Order) {
 		work.stack = work.stack[:0]
 		for _, p := range s.Blocks[header].Predecessors {
-			if s.Blocks[p].Reachable && s.Dominates(header, p) {
+			if s.Blocks[p].Reachable && !s.IsForward(p, header) && s.Dominates(header, p) {
 				work.stack = append(work.stack, p)
 			}
 		}
@@ -135,10 +149,31 @@ func (g *Graph) findLoops() {
 		}
 	}
 	slices.Reverse(s.Loops)
-	for _, loop := range s.Loops {
-		if loop.Depth = 1; loop.Parent != nil {
+	for i, loop := range s.Loops {
+		if loop.Index, loop.Depth = i, 1; loop.Parent != nil {
 			loop.Depth += loop.Parent.Depth
 		}
+	}
+	if len(s.Loops) > 0 {
+		g.listMembers()
+	}
+}
+
+// listMembers fills in the loops' blocks, all of which share one allocation.
+func (g *Graph) listMembers() {
+	s, work := &g.structure, &g.scratch
+	work.counts = cleared(work.counts, len(s.Loops))
+	total := 0
+	for _, b := range s.Order {
+		for loop := s.Blocks[b].Loop; loop != nil; loop = loop.Parent {
+			work.counts[loop.Index]++
+			total++
+		}
+	}
+	work.members = slices.Grow(work.members[:0], total)
+	for i, loop := range s.Loops {
+		total -= int(work.counts[i])
+		loop.Blocks = work.members[total:total]
 	}
 	for _, b := range s.Order {
 		for loop := s.Blocks[b].Loop; loop != nil; loop = loop.Parent {

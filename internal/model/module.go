@@ -60,6 +60,19 @@ type Module struct {
 	// Functions has one entry per code section.
 	Functions []*Function
 	Details   Details
+
+	calls map[string][]string
+}
+
+// CallsOf is the Calls of a function of the module, or nil.
+func (m *Module) CallsOf(symbol string) []string {
+	if m.calls == nil {
+		m.calls = make(map[string][]string, len(m.Functions))
+		for _, f := range m.Functions {
+			m.calls[f.Symbol] = f.Calls
+		}
+	}
+	return m.calls[symbol]
 }
 
 // Details is the parts of a cubin that are read only on demand.

@@ -29,6 +29,9 @@ type Request struct {
 	// Progress, if set, is told the bytes of each image that has been dealt with.
 	Progress func(bytes int)
 
+	// NotesAreCounted spares the work of pricing notes, for a report that only says how many there are.
+	NotesAreCounted bool
+
 	// leftovers also reads the unlinked code that stays beside linked code.
 	leftovers bool
 }

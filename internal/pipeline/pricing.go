@@ -10,10 +10,19 @@ import (
 // A shortlist holds the quotes of the findings that rank first, which are simulated at the end.
 // A nil one wants none: a comparison of builds must price both in the same way.
 type shortlist struct {
+	// least is the severity from which findings are priced at all.
+	least  model.Severity
 	quotes []ceiling.Quote
 	// bar is the last of a full list. Workers read it to skip quotes that could not
 	// get in; it only rises, so reading an old one changes no result.
 	bar atomic.Pointer[model.Finding]
+}
+
+func (s *shortlist) leastPriced() model.Severity {
+	if s == nil {
+		return model.Note
+	}
+	return s.least
 }
 
 func (s *shortlist) wants(finding *model.Finding) bool {

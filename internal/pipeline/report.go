@@ -51,7 +51,10 @@ type moduleReport struct {
 
 // Analyse decodes every function and runs the rules.
 func Analyse(ctx context.Context, request *Request, settings *rules.Settings) *Report {
-	dearest := &shortlist{}
+	dearest := &shortlist{least: model.Note}
+	if request.NotesAreCounted {
+		dearest.least = model.Warning
+	}
 	return analyse(ctx, request, settings, dearest, func(unit *Unit) moduleReport { return analyseModule(unit, settings, nil, dearest) })
 }
 
@@ -125,7 +128,7 @@ func analyseModule(unit *Unit, settings *rules.Settings, fingerprints *diff.Fing
 		}
 		findings := settings.CheckFunction(module, f, graph)
 		if graph != nil && len(findings) > 0 {
-			quotes := ceiling.Price(graph, f.Launch(settings.LaunchHint(f.Symbol)), findings, dearest.wants)
+			quotes := ceiling.Price(graph, f.Launch(settings.LaunchHint(f.Symbol)), findings, dearest.leastPriced(), dearest.wants)
 			result.quotes = appendQuotes(result.quotes, quotes, len(result.findings))
 		}
 		if result.findings = append(result.findings, findings...); fingerprints != nil {

@@ -23,9 +23,9 @@ type Decoder struct {
 	tag    encoding.Word
 	table  *encoding.Table
 	byKey  [encoding.KeyCount]atomic.Pointer[keyRows]
-	// recent holds the forms last used, by a hash of the bits that decide them; forms holds them all.
+	// recent holds the forms last used, by a hash of the bits that decide them; forms holds all of the family's.
 	recent [recentSize]atomic.Pointer[recentForm]
-	forms  sync.Map
+	forms  *sync.Map
 }
 
 const (
@@ -67,8 +67,13 @@ var decoders = func() map[arch.SM]func() *Decoder {
 	all := map[arch.SM]func() *Decoder{}
 	for _, family := range encoding.Families {
 		table := sync.OnceValue(func() *encoding.Table { return loadTable(family) })
+		forms := &sync.Map{}
 		for _, sm := range family.Members {
-			all[sm] = sync.OnceValue(func() *Decoder { return NewDecoder(family, sm, table()) })
+			all[sm] = sync.OnceValue(func() *Decoder {
+				decoder := NewDecoder(family, sm, table())
+				decoder.forms = forms
+				return decoder
+			})
 		}
 	}
 	return all
@@ -96,7 +101,7 @@ func For(sm arch.SM) (*Decoder, bool) {
 
 // NewDecoder decodes with a table other than the built-in one.
 func NewDecoder(family encoding.Family, sm arch.SM, table *encoding.Table) *Decoder {
-	return &Decoder{layout: family.Layout, tag: family.Tag(sm), table: table}
+	return &Decoder{layout: family.Layout, tag: family.Tag(sm), table: table, forms: &sync.Map{}}
 }
 
 // Layout is how the architecture lays out its code.
@@ -201,7 +206,7 @@ func (d *Decoder) form(known *keyRows, word encoding.Word) *Form {
 }
 
 func (d *Decoder) rowsOf(key uint16) *keyRows {
-	known := &keyRows{deciding: d.layout.KeyMask(), unknown: &Form{Traits: Unknown, layout: d.layout}}
+	known := &keyRows{deciding: d.layout.KeyMask(), unknown: &Form{Traits: Unknown, layout: d.layout, id: newFormID()}}
 	mnemonics := map[string]bool{}
 	for index := range d.table.Rows {
 		row := &d.table.Rows[index]

@@ -22,9 +22,12 @@ type Form struct {
 	// results counts the written ones.
 	results int
 
-	layout encoding.Layout
-	guard  encoding.Class
-	pieces []piece
+	id int
+	// modifierHints has a bit for each modifier, by which Has rules most others out.
+	modifierHints uint64
+	layout        encoding.Layout
+	guard         encoding.Class
+	pieces        []piece
 }
 
 type piece struct {
@@ -65,6 +68,8 @@ type Operand struct {
 	// Suffix is what follows the register or constant, such as ".H1" or ".X4".
 	Suffix string
 
+	// register is a shortcut to value where that is a general register.
+	register                               shortcut
 	value, base, uniform, bank, descriptor *encoding.Field
 }
 
@@ -73,6 +78,12 @@ func (f *Form) Is(traits Traits) bool { return f.Traits.Has(traits) }
 
 // Has reports whether the form has a modifier, given without its dot.
 func (f *Form) Has(modifier string) bool {
+	return f.modifierHints&hintOf(modifier) != 0 && f.hasModifier(modifier)
+}
+
+func hintOf(modifier string) uint64 { return 1 << ((modifier[0] + 11*byte(len(modifier))) & 63) }
+
+func (f *Form) hasModifier(modifier string) bool {
 	for rest := f.Modifiers; len(rest) > len(modifier); rest = rest[1:] {
 		end := 1 + len(modifier)
 		if rest[0] == '.' && rest[1:end] == modifier && (len(rest) == end || rest[end] == '.') {
@@ -81,6 +92,9 @@ func (f *Form) Has(modifier string) bool {
 	}
 	return false
 }
+
+// IsBundled reports whether the form is one of sm_5x or sm_6x.
+func (f *Form) IsBundled() bool { return f.layout == encoding.Bundled }
 
 // Find gives the first operand of a kind, or nil.
 func (f *Form) Find(kind Kind) *Operand {
@@ -98,7 +112,12 @@ func (d *Decoder) newForm(row *encoding.Row, bits encoding.Word) *Form {
 	if _, checked := d.table.Resolve(row.Checks, bits); !known || !checked {
 		return nil
 	}
-	form := &Form{Op: Op(row.Mnemonic), Modifiers: modifiers, layout: d.layout, guard: row.Guard}
+	form := &Form{Op: Op(row.Mnemonic), Modifiers: modifiers, layout: d.layout, guard: row.Guard, id: newFormID()}
+	for modifier := range strings.SplitSeq(modifiers, ".") {
+		if modifier != "" {
+			form.modifierHints |= hintOf(modifier)
+		}
+	}
 	for i := range row.Pieces {
 		text, known := d.table.Resolve(row.Pieces[i].Texts, bits)
 		if !known {
@@ -148,7 +167,9 @@ func (o *Operand) add(p piece, preceding string) {
 	opensFirstBracket := strings.HasSuffix(preceding, o.Text) && strings.HasSuffix(p.text, "[")
 	switch class := p.field.Class; {
 	case o.Kind != Constant && o.Kind != Memory:
-		o.Kind, o.value = kindOfClass[class], p.field
+		if o.Kind, o.value, o.register = kindOfClass[class], p.field, (shortcut{}); class == encoding.Register && shortcutTo(p.field).mask == RZ {
+			o.register = shortcutTo(p.field)
+		}
 	case opensFirstBracket && class == encoding.Integer:
 		o.bank = p.field
 	case opensFirstBracket:

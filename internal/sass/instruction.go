@@ -18,6 +18,9 @@ type Instruction struct {
 func (in *Instruction) Is(traits Traits) bool { return in.Traits&traits != 0 }
 
 func (in *Instruction) value(field *encoding.Field) int64 {
+	if field == nil {
+		return 0
+	}
 	if field.Class == encoding.Relative {
 		return field.Value(in.Word) + int64(in.Offset+in.layout.Size())
 	}
@@ -26,8 +29,8 @@ func (in *Instruction) value(field *encoding.Field) int64 {
 
 // Value is an operand's register number, immediate bits or target; for an address, its offset.
 func (in *Instruction) Value(o *Operand) int64 {
-	if o.value == nil {
-		return 0
+	if o.register.mask != 0 {
+		return int64(o.register.read(&in.Word))
 	}
 	return in.value(o.value)
 }

@@ -28,7 +28,7 @@ type resultReader struct {
 func (f *Form) resultReader() (r resultReader) {
 	predicates := 0
 	r.irregular = f.Op == "R2P" || f.Op == "UR2UP"
-	for _, a := range f.Accesses[:f.results] {
+	for _, a := range f.ResultAccesses() {
 		isPredicate := a.File == Predicate || a.File == UniformPredicate
 		switch {
 		case !isPredicate && a.mask != 0 && !a.inHigh && r.count == 0:

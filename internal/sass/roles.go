@@ -13,18 +13,35 @@ type Access struct {
 	File    Kind
 	Width   uint8
 	Written bool
-	field   *encoding.Field
-	// Nearly every register is a run of bits within one half of the word, which mask, if not 0, gets at once.
+	shortcut
+	field *encoding.Field
+}
+
+// A shortcut reads a register's number at once, since nearly every one is a run of bits
+// within one half of the word. Its mask is 0 for any other field.
+type shortcut struct {
 	inHigh      bool
 	shift, mask uint8
 }
 
-func newAccess(field *encoding.Field, width uint8, written bool) Access {
-	a := Access{File: kindOfClass[field.Class], Width: width, Written: written, field: field}
-	if run := field.Runs[0]; field.Runs[1].Count == 0 && field.Add == 0 && field.Flip == 0 && run.From%64+run.Count <= 64 {
-		a.inHigh, a.shift, a.mask = run.From >= 64, run.From%64, 1<<run.Count-1
+func shortcutTo(field *encoding.Field) shortcut {
+	run := field.Runs[0]
+	if !field.Class.IsRegister() || field.Runs[1].Count > 0 || field.Add != 0 || field.Flip != 0 || field.Signed || run.To > 0 || run.From%64+run.Count > 64 {
+		return shortcut{}
 	}
-	return a
+	return shortcut{run.From >= 64, run.From % 64, 1<<run.Count - 1}
+}
+
+func (s *shortcut) read(word *encoding.Word) uint8 {
+	half := word.Lo
+	if s.inHigh {
+		half = word.Hi
+	}
+	return uint8(half>>(s.shift&63)) & s.mask
+}
+
+func newAccess(field *encoding.Field, width uint8, written bool) Access {
+	return Access{kindOfClass[field.Class], width, written, shortcutTo(field), field}
 }
 
 // First is the lowest register of an access, or false if that is RZ or PT.
@@ -32,11 +49,7 @@ func (in *Instruction) First(a *Access) (int, bool) {
 	if a.mask == 0 {
 		return in.firstOfAnyField(a)
 	}
-	half := in.Word.Lo
-	if a.inHigh {
-		half = in.Word.Hi
-	}
-	number := uint8(half>>(a.shift&63)) & a.mask
+	number := a.read(&in.Word)
 	return int(number), number != a.mask
 }
 
@@ -45,14 +58,20 @@ func (in *Instruction) firstOfAnyField(a *Access) (int, bool) {
 	return int(number), number != a.field.Class.Default()
 }
 
+// ResultAccesses is the registers that the operands write.
+func (f *Form) ResultAccesses() []Access { return f.Accesses[:f.results] }
+
+// SourceAccesses is the registers that the operands read.
+func (f *Form) SourceAccesses() []Access { return f.Accesses[f.results:] }
+
 // Writes reports whether the instruction writes a register of a file.
 func (in *Instruction) Writes(file Kind, register int) bool {
-	return in.touches(in.Accesses[:in.results], file, register)
+	return in.touches(in.ResultAccesses(), file, register)
 }
 
 // Reads reports whether an operand reads a register of a file. The guard does not count.
 func (in *Instruction) Reads(file Kind, register int) bool {
-	return in.touches(in.Accesses[in.results:], file, register)
+	return in.touches(in.SourceAccesses(), file, register)
 }
 
 func (in *Instruction) touches(accesses []Access, file Kind, register int) bool {

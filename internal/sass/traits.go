@@ -41,6 +41,8 @@ const (
 	// Uniform instructions run once per warp.
 	Uniform
 	Move
+	// SecondIndex instructions read threadIdx.y or threadIdx.z.
+	SecondIndex
 )
 
 // Has reports whether the set has any of the others.
@@ -87,6 +89,9 @@ func (f *Form) traits() Traits {
 	}
 	if strings.HasPrefix(string(f.Op), "U") || f.guard == encoding.UniformPredicate {
 		traits |= Uniform
+	}
+	if len(f.Operands) == 2 && (f.Operands[1].Text == "SR_TID.Y" || f.Operands[1].Text == "SR_TID.Z") {
+		traits |= SecondIndex
 	}
 	return traits
 }

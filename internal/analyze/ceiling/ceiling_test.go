@@ -115,7 +115,7 @@ func TestPrices(t *testing.T) {
 	} {
 		g := load(t, c.fixture, c.kernel, 90)
 		findings := new(rules.Settings).CheckFunction(g.Module, g.Function, g)
-		quotes := Price(g, g.Function.Launch(model.LaunchHint{}), findings, func(f *model.Finding) bool { return f.Rule == c.rule })
+		quotes := Price(g, g.Function.Launch(model.LaunchHint{}), findings, model.Note, func(f *model.Finding) bool { return f.Rule == c.rule })
 		if len(quotes) != 1 {
 			t.Fatalf("%s: %d quotes for %+v", c.rule, len(quotes), findings)
 		}
@@ -134,7 +134,7 @@ func TestPrices(t *testing.T) {
 func TestMemoryHidesASaving(t *testing.T) {
 	g := load(t, "ieee_div_in_loop.fatbin", "bad", 90)
 	findings := new(rules.Settings).CheckFunction(g.Module, g.Function, g)
-	Price(g, g.Function.Launch(model.LaunchHint{}), findings, func(*model.Finding) bool { return false })
+	Price(g, g.Function.Launch(model.LaunchHint{}), findings, model.Note, func(*model.Finding) bool { return false })
 	if saving := findings[0].Saving; saving.Share != 0 || saving.CachedShare < 0.3 {
 		t.Errorf("%s: %+v", findings[0].Rule, saving)
 	}

@@ -10,11 +10,11 @@ import (
 
 // A workshop is what one goroutine reuses from body to body.
 type workshop struct {
-	kinds map[*sass.Form]*kind
+	kinds sass.PerForm[*kind]
 	steps []step
 }
 
-var workshops = sync.Pool{New: func() any { return &workshop{kinds: map[*sass.Form]*kind{}} }}
+var workshops = sync.Pool{New: func() any { return &workshop{} }}
 
 // fromMachineCode costs a path for an architecture.
 func fromMachineCode(code *addresses, path *Path, timing *arch.Timing) *Body {
@@ -38,11 +38,7 @@ func (w *workshop) sketch(code *addresses, path *Path, timing *arch.Timing) *Bod
 	memory := traffic{addresses: code}
 	for i, index := range path.Instructions {
 		in := &g.Code[index]
-		k := w.kinds[in.Form]
-		if k == nil {
-			k = kindOf(in.Form)
-			w.kinds[in.Form] = k
-		}
+		k := *w.kinds.Of(in.Form, kindOf)
 		s := &body.steps[i]
 		*s = step{offset: in.Offset, passes: 1, leastPasses: 1, stall: in.Control().Stall}
 		s.assign(k.class, timing)

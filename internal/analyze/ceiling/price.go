@@ -22,10 +22,10 @@ type Quote struct {
 // SimulatedQuotes is how many of a report's findings are worth simulating.
 const SimulatedQuotes = 20
 
-// Price gives each finding in a loop its saving by the per-unit bound, and an impact to match. A finding
-// whose cure has no predictable effect is left as it is. Those that are then wanted get a quote.
-func Price(g *flow.Graph, launch model.Launch, findings []model.Finding, wanted func(*model.Finding) bool) []Quote {
-	if !slices.ContainsFunc(findings, func(f model.Finding) bool { return cures[f.Rule].apply != nil }) {
+// Price gives each finding in a loop its saving by the per-unit bound, and an impact to match. A finding below
+// the least severity, or whose cure has no predictable effect, is left as it is. Those that are then wanted get a quote.
+func Price(g *flow.Graph, launch model.Launch, findings []model.Finding, least model.Severity, wanted func(*model.Finding) bool) []Quote {
+	if !slices.ContainsFunc(findings, func(f model.Finding) bool { return f.Severity >= least && cures[f.Rule].apply != nil }) {
 		return nil
 	}
 	gpu, setting, known := usualSetting(g, launch)
@@ -49,7 +49,7 @@ func Price(g *flow.Graph, launch model.Launch, findings []model.Finding, wanted 
 	for i := range findings {
 		finding := &findings[i]
 		cure := cures[finding.Rule]
-		if cure.apply == nil {
+		if cure.apply == nil || finding.Severity < least {
 			continue
 		}
 		loop := worstLoop(g, finding.Offsets)

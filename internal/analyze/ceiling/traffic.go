@@ -65,7 +65,7 @@ func (t *traffic) cost(body *Body, s *step, index, laneBytes int) {
 	access, known := t.access(index)
 	switch {
 	case in.Is(sass.Shared) && known:
-		cost := access.Cost()
+		cost, _ := t.analysis.Cost(index, access.Lanes)
 		s.passes, s.leastPasses = uint8(cost.Least), uint8(cost.Ideal)
 	case in.Is(sass.Shared):
 		body.Doubts.SharedAddresses++

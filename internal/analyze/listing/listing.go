@@ -172,7 +172,7 @@ func sortLines(parent *Line) {
 // Location is an instruction's innermost line. The compiler's own helpers have
 // none, though the table lets the last line of the function run on into them.
 func (l *Listing) Location(index int) *model.Location {
-	if len(l.Lines) == 0 || index >= len(l.Graph.Code) || flow.IsCompilerHelper(l.Graph.BlockOf(index).Routine.Symbol) {
+	if len(l.Lines) == 0 || index >= len(l.Graph.Code) || l.Graph.BlockOf(index).Routine.Helper {
 		return nil
 	}
 	return l.Lines.At(l.Graph.Code[index].Offset)

@@ -3,7 +3,6 @@ package listing
 import (
 	"slices"
 
-	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/model"
 	"github.com/warpvet/warpvet/internal/sass"
 )
@@ -47,7 +46,7 @@ func (l *Listing) Peak() Peak {
 		}
 		live := int(l.Live(index).General)
 		higher := live > peak.Live || live == peak.Live && recentLoads > mostLoads
-		if higher && (index == 0 || !g.Code[index].Is(sass.Transfer) && !flow.IsCompilerHelper(g.BlockOf(index).Routine.Symbol)) {
+		if higher && (index == 0 || !g.Code[index].Is(sass.Transfer) && !g.BlockOf(index).Routine.Helper) {
 			peak.At, peak.Live, mostLoads = index, live, recentLoads
 		}
 	}

@@ -19,7 +19,7 @@ func checkBanks(p *Pass) {
 	if len(found) == 0 {
 		return
 	}
-	worst := &found[0]
+	worst := found[0]
 	indexes, waste := totalWaste(found)
 	share, ways := p.shareOfWeight(waste*memoryCost), worst.cost.Least/worst.cost.Ideal
 	fix := "Lay the data out so that neighbouring lanes use neighbouring words, or XOR the column index with the row."

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/model"
 	"github.com/warpvet/warpvet/internal/ptx"
 	"github.com/warpvet/warpvet/internal/text"
@@ -36,7 +37,7 @@ var debugCall = &Rule{
 // The functions of the driver that printf and assert call.
 const (
 	printf     = "vprintf"
-	assertFail = "__assertfail"
+	assertFail = flow.AssertFail
 )
 
 func isDebugCall(symbol string) bool { return symbol == printf || symbol == assertFail }

@@ -122,42 +122,64 @@ func (t *tracer) join(a, b int) int {
 	return a
 }
 
-// each visits the registers that an instruction reads, or writes.
-func (t *tracer) each(in *sass.Instruction, written bool, visit func(*holding)) {
-	for i := range in.Accesses {
-		access := &in.Accesses[i]
-		first, ok := in.First(access)
-		if !ok || access.Written != written || access.File != sass.Register && access.File != sass.UniformRegister {
-			continue
-		}
-		if access.File == sass.UniformRegister {
-			first += sass.RZ + 1
-		}
-		for n := first; n < min(first+int(access.Width), len(t.held)); n++ {
-			visit(&t.held[n])
-		}
+// holdings is those of a run of registers; none, for predicates.
+func (t *tracer) holdings(file sass.Kind, first, count int) []holding {
+	switch file {
+	case sass.Register:
+	case sass.UniformRegister:
+		first += sass.RZ + 1
+	default:
+		return nil
 	}
+	return t.held[first:min(first+count, len(t.held))]
 }
 
 // read combines all that an instruction reads.
 func (t *tracer) read(in *sass.Instruction) (result holding, hasTable bool) {
 	const addressBank = 4
-	note := func(o origin) { result.origin, hasTable = max(result.origin, o), hasTable || o == libraryTable }
-	t.each(in, false, func(h *holding) {
-		note(h.origin)
-		result.chain = t.join(result.chain, h.chain)
-	})
+	reads := in.SourceAccesses()
+	for i := range reads {
+		if first, ok := in.First(&reads[i]); ok {
+			for _, h := range t.holdings(reads[i].File, first, int(reads[i].Width)) {
+				if result.origin, hasTable = max(result.origin, h.origin), hasTable || h.origin == libraryTable; h.chain != 0 {
+					result.chain = t.join(result.chain, h.chain)
+				}
+			}
+		}
+	}
 	for i := range in.Operands {
 		switch o := &in.Operands[i]; {
-		case (o.Kind == sass.Float || o.Kind == sass.Integer) && in.Value(o) != 0, o.Kind == sass.Constant && t.g.IsCompilerConstant(in.Address(o)):
-			note(literal)
-		case o.Kind == sass.Constant && in.Address(o).Bank == addressBank:
-			note(libraryTable)
 		case o.Kind == sass.Constant:
-			note(input)
+			if address := in.Address(o); t.g.IsCompilerConstant(address) {
+				result.origin = max(result.origin, literal)
+			} else if address.Bank == addressBank {
+				result.origin, hasTable = max(result.origin, libraryTable), true
+			} else {
+				result.origin = input
+			}
+		case result.origin < literal && (o.Kind == sass.Float || o.Kind == sass.Integer) && in.Value(o) != 0:
+			result.origin = literal
 		}
 	}
 	return result, hasTable
+}
+
+func (t *tracer) write(in *sass.Instruction, result holding) {
+	fill := func(file sass.Kind, first, count int) {
+		run := t.holdings(file, first, count)
+		for i := range run {
+			run[i] = result
+		}
+	}
+	if !in.Results.Irregular {
+		fill(in.Results.File, int(in.Results.First), int(in.Results.Count))
+		return
+	}
+	for _, access := range in.ResultAccesses() {
+		if first, ok := in.First(&access); ok {
+			fill(access.File, first, int(access.Width))
+		}
+	}
 }
 
 func (t *tracer) step(index int) {
@@ -209,5 +231,5 @@ func (t *tracer) step(index int) {
 	case hasTable:
 		result.origin = libraryTable
 	}
-	t.each(in, true, func(h *holding) { *h = result })
+	t.write(in, result)
 }

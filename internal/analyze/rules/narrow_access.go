@@ -6,7 +6,9 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/model"
 	"github.com/warpvet/warpvet/internal/sass"
 	"github.com/warpvet/warpvet/internal/text"
@@ -51,6 +53,23 @@ type pieceFinder struct {
 	pieces []piece
 }
 
+var pieceFinders = sync.Pool{New: func() any { return &pieceFinder{} }}
+
+func isPlainAccess(in *sass.Instruction) bool {
+	return in.Is(sass.Global|sass.Shared) && (in.Op == "LDG" || in.Op == "STG" || in.Op == "LDS" || in.Op == "STS")
+}
+
+// stretchOf bounds a block's accesses, if there are two or more.
+func stretchOf(g *flow.Graph, block *flow.Block) (first, last int, found bool) {
+	for first = block.Start; first < block.End && !isPlainAccess(&g.Code[first]); {
+		first++
+	}
+	for last = block.End - 1; last > first && !isPlainAccess(&g.Code[last]); {
+		last--
+	}
+	return first, last, first < last
+}
+
 // find lists the narrow accesses of a block whose threads' addresses may be whole elements apart.
 func (f *pieceFinder) find(p *Pass, first, last int) []piece {
 	// runOf is 1 more than the run of each register's present value.
@@ -58,7 +77,7 @@ func (f *pieceFinder) find(p *Pass, first, last int) []piece {
 	f.runs, f.pieces = f.runs[:0], f.pieces[:0]
 	for i := first; i <= last; i++ {
 		in := &p.Graph.Code[i]
-		if in.Is(sass.Global|sass.Shared) && (in.Op == "LDG" || in.Op == "STG" || in.Op == "LDS" || in.Op == "STS") {
+		if isPlainAccess(in) {
 			address := in.Address(in.Find(sass.Memory))
 			if runOf[address.Base] == 0 {
 				f.runs = append(f.runs, run{offset: address.Offset})
@@ -74,18 +93,18 @@ func (f *pieceFinder) find(p *Pass, first, last int) []piece {
 				f.pieces = append(f.pieces, piece{pieceKind{number, uniform, in.Op, in.Modifiers, in.Guard()}, address.Offset, i})
 			}
 		}
-		if in.Is(sass.Unknown) {
+		switch results := &in.Results; {
+		case results.Irregular || in.Is(sass.Unknown):
 			clear(runOf[:])
-		}
-		for o := 0; o < len(in.Operands) && in.Operands[o].Written; o++ {
-			result := &in.Operands[o]
-			for n := int(in.Value(result)); n < min(int(in.Value(result))+int(result.Width), sass.RZ); n++ {
-				switch result.Kind {
-				case sass.Register:
-					runOf[n] = 0
-				case sass.UniformRegister:
-					uniformAt[n] = int32(i)
-				}
+		case results.File == sass.UniformRegister:
+			for n := range results.Count {
+				uniformAt[results.First+n] = int32(i)
+			}
+		case results.Count == 1:
+			runOf[results.First] = 0
+		default:
+			for n := range results.Count {
+				runOf[results.First+n] = 0
 			}
 		}
 	}
@@ -119,18 +138,17 @@ func (f *pieceFinder) eachElement(p *Pass, pieces []piece, visit func(group []pi
 func checkNarrowAccesses(p *Pass) {
 	g := p.Graph
 	var narrow []int
-	var finder pieceFinder
+	finder := pieceFinders.Get().(*pieceFinder)
+	defer pieceFinders.Put(finder)
 	merged := map[int]int{}
-	for accesses := p.hot(sass.Global | sass.Shared); len(accesses) > 0; {
-		count, _ := slices.BinarySearch(accesses, g.BlockOf(accesses[0]).End)
-		if count > 1 {
-			finder.eachElement(p, finder.find(p, accesses[0], accesses[count-1]), func(group []piece, width int) {
+	for block := range p.hotBlocks(sass.Global | sass.Shared) {
+		if first, last, found := stretchOf(g, block); found {
+			finder.eachElement(p, finder.find(p, first, last), func(group []piece, width int) {
 				for _, member := range group {
 					narrow, merged[member.index] = append(narrow, member.index), width
 				}
 			})
 		}
-		accesses = accesses[count:]
 	}
 	if len(narrow) == 0 {
 		return

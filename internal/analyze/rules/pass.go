@@ -28,9 +28,9 @@ type Pass struct {
 	finished bool
 
 	// These are worked out when a rule first asks.
+	identity    flow.Identity
 	totalWeight float64
 	local       *localMemory
-	wasteful    *[]wastefulAccess
 }
 
 // CheckFile runs the rules that ask whether an input has code for the target GPUs.

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/warpvet/warpvet/internal/flow"
@@ -64,13 +65,14 @@ var divisions = []division{
 	},
 }
 
-func (d *division) calledBy(call *flow.Call) bool {
-	for _, helper := range d.helpers {
-		if strings.Contains(call.Symbol, helper) && flow.IsCompilerHelper(call.Symbol) {
-			return true
-		}
+// divisionOf is the place in divisions of the one that a function helps with, or -1.
+func divisionOf(symbol string) int {
+	if !flow.IsCompilerHelper(symbol) {
+		return -1
 	}
-	return false
+	return slices.IndexFunc(divisions, func(d division) bool {
+		return slices.ContainsFunc(d.helpers, func(helper string) bool { return strings.Contains(symbol, helper) })
+	})
 }
 
 func checkDivisions(p *Pass) {
@@ -79,15 +81,21 @@ func checkDivisions(p *Pass) {
 		return
 	}
 	s := g.Structure()
+	sites, kinds := make([][]int, len(divisions)), map[string]int{}
+	for c := range s.Calls {
+		call := &s.Calls[c]
+		d, seen := kinds[call.Symbol]
+		if !seen {
+			d = divisionOf(call.Symbol)
+			kinds[call.Symbol] = d
+		}
+		if d >= 0 && !g.BlockOf(call.At).Routine.Helper {
+			sites[d] = append(sites[d], usualPathBefore(g, call.At))
+		}
+	}
 	for d := range divisions {
 		kind := &divisions[d]
-		var sites []int
-		for c := range s.Calls {
-			if call := &s.Calls[c]; kind.calledBy(call) && !flow.IsCompilerHelper(g.BlockOf(call.At).Routine.Symbol) {
-				sites = append(sites, usualPathBefore(g, call.At))
-			}
-		}
-		loop, inside := p.WorstLoop(sites)
+		loop, inside := p.WorstLoop(sites[d])
 		if loop == nil {
 			continue
 		}

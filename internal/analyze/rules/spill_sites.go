@@ -16,7 +16,7 @@ const (
 // Spills lists the spill loads and stores, from the compiler's marks where it wrote them all.
 func Spills(g *flow.Graph) []int {
 	local := 0
-	for i := range g.Code {
+	for i := 0; len(g.Code) >= spillListWraps && i < len(g.Code); i++ {
 		if g.Code[i].Is(sass.Local) {
 			local++
 		}
@@ -41,10 +41,11 @@ func Spills(g *flow.Graph) []int {
 func inferSpills(g *flow.Graph) []int {
 	var spills []int
 	for _, routine := range g.Structure().Routines {
-		if !slices.ContainsFunc(g.Code[routine.Start:routine.End], func(in sass.Instruction) bool { return in.Traits.Has(sass.Local) }) {
+		if !routine.Traits.Has(sass.Local) {
 			continue
 		}
-		stored, loaded := map[int64]bool{}, map[int64]bool{}
+		// uses says whether each word of the frame is stored, and whether it is loaded.
+		uses := map[int64]sass.Traits{}
 		var direct []int
 		addressTaken := int64(-1)
 		for i := routine.Start; i < routine.End; i++ {
@@ -52,8 +53,7 @@ func inferSpills(g *flow.Graph) []int {
 			if slot, ok := frameSlot(in); ok {
 				direct = append(direct, i)
 				for word := range int64(max(in.AccessBytes()/4, 1)) {
-					stored[slot+4*word] = stored[slot+4*word] || in.Is(sass.Store)
-					loaded[slot+4*word] = loaded[slot+4*word] || in.Is(sass.Load)
+					uses[slot+4*word] |= in.Traits & (sass.Load | sass.Store)
 				}
 			} else if !in.Is(sass.FP32|sass.FP16|sass.Load|sass.Store|sass.Synchronise|sass.Transfer) && takesFrameAddress(in) {
 				addressTaken = max(addressTaken, addedOffset(in))
@@ -64,7 +64,7 @@ func inferSpills(g *flow.Graph) []int {
 		}
 		for _, i := range direct {
 			slot, _ := frameSlot(&g.Code[i])
-			if stored[slot] && loaded[slot] && slot > addressTaken && !isCalleeSave(g, i) {
+			if slot > addressTaken && !isCalleeSave(g, i) && uses[slot] == sass.Load|sass.Store {
 				spills = append(spills, i)
 			}
 		}
@@ -74,9 +74,12 @@ func inferSpills(g *flow.Graph) []int {
 
 // takesFrameAddress reports whether an instruction makes a value from the stack pointer.
 func takesFrameAddress(in *sass.Instruction) bool {
+	if !in.Reads(sass.Register, stackPointer) {
+		return false
+	}
 	switch in.Op {
 	case "MOV", "R2UR", "IADD", "IADD3", "IADD32I", "VIADD", "IMAD", "XMAD", "LEA", "ISCADD", "LOP", "LOP3", "LOP32I", "SEL":
-		return in.Reads(sass.Register, stackPointer) && !in.Writes(sass.Register, stackPointer)
+		return !in.Writes(sass.Register, stackPointer)
 	}
 	return false
 }

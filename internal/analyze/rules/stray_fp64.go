@@ -17,6 +17,8 @@ var strayFP64 = &Rule{
 	Code:    checkStrayDoubles,
 }
 
+var knownStrays memo[int]
+
 func checkStrayDoubles(p *Pass) {
 	const slowRatio = 16
 	if !p.Graph.Traits.Has(sass.FP64) || !p.Graph.Traits.Has(sass.Conversion) || p.Limits.FP64Lanes == 0 || flow.IsCompilerHelper(p.Function.Symbol) {
@@ -25,7 +27,7 @@ func checkStrayDoubles(p *Pass) {
 	if !slices.ContainsFunc(p.hot(sass.Conversion), func(i int) bool { return p.Graph.Code[i].Op == "F2F" && p.Graph.Code[i].Has("F64") }) {
 		return
 	}
-	stray := findStrayDoubles(p.Graph)
+	stray := knownStrays.of(p, model.Block{}, func() []int { return findStrayDoubles(p.Graph) })
 	if len(stray) == 0 {
 		return
 	}

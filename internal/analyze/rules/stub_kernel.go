@@ -48,7 +48,7 @@ func alwaysFails(g *flow.Graph) bool {
 	for _, b := range slices.Backward(s.Order) {
 		block := &s.Blocks[b]
 		last := &g.Code[block.End-1]
-		stops := last.Op == "BPT" || slices.ContainsFunc(s.Calls, func(call flow.Call) bool { return call.At == block.End-1 && call.Symbol == assertFail })
+		stops := last.Op == "BPT" || block.Call != nil && block.Call.Symbol == assertFail
 		doomed[b] = stops && !flow.IsConditional(last) ||
 			last.Op != "EXIT" && len(block.Successors) > 0 && !slices.ContainsFunc(block.Successors, func(next int32) bool { return !doomed[next] })
 	}

@@ -83,13 +83,9 @@ func recursiveFunction(p *Pass) (string, bool) {
 	if !f.Kernel || len(f.Calls) == len(f.Parts) {
 		return f.Symbol, !f.Kernel && slices.Contains(f.Calls, f.Symbol)
 	}
-	callees := make(map[string][]string, len(p.Module.Functions))
-	for _, other := range p.Module.Functions {
-		callees[other.Symbol] = other.Calls
-	}
 	return inCycle(f.Symbol, func(symbol string) []string {
 		// A kernel that names itself launches itself, on a stack of its own.
-		return slices.DeleteFunc(slices.Clone(callees[symbol]), func(callee string) bool { return callee == f.Symbol })
+		return slices.DeleteFunc(slices.Clone(p.Module.CallsOf(symbol)), func(callee string) bool { return callee == f.Symbol })
 	})
 }
 
@@ -147,7 +143,7 @@ func dynamicAllocations(p *Pass) (found []int) {
 	}
 	for i := range g.Code {
 		in := &g.Code[i]
-		if in.Traits != 0 || len(in.Operands) < 3 || in.Value(&in.Operands[0]) != stackPointer || !in.Writes(sass.Register, stackPointer) {
+		if in.Results.First != stackPointer || in.Results.File != sass.Register || in.Traits != 0 || len(in.Operands) < 3 {
 			continue
 		}
 		if slices.ContainsFunc(sources(in, nil), func(o *sass.Operand) bool {

@@ -18,21 +18,20 @@ var uncoalesced = &Rule{
 func checkCoalescing(p *Pass) {
 	const leastExcess, seriousRatio, seriousSectors, lineBytes = 4, 4, 16, 128
 	all := p.wastefulAccesses(false)
-	found := slices.DeleteFunc(slices.Clone(all), func(w wastefulAccess) bool {
-		return w.cost.Least-w.cost.Ideal < leastExcess || p.isField(&w, all)
+	found := slices.DeleteFunc(slices.Clone(all), func(w *wastefulAccess) bool {
+		return w.cost.Least-w.cost.Ideal < leastExcess || p.isField(w, all)
 	})
 	if len(found) == 0 {
 		return
 	}
-	worst := &found[0]
+	worst := found[0]
 	indexes, waste := totalWaste(found)
 	share, sectors := p.shareOfWeight(waste), fmt.Sprint(worst.cost.Least)
 	if worst.cost.Most > worst.cost.Least {
 		sectors = "at least " + sectors
 	}
 	// Outside loops, lanes that share cache lines are mostly reading the fields of a structure.
-	stride, even := worst.Stride()
-	isMild := even && max(stride, -stride) < lineBytes && p.Graph.EnclosingLoop(worst.index) == nil
+	isMild := worst.even && max(worst.stride, -worst.stride) < lineBytes && p.Graph.EnclosingLoop(worst.index) == nil
 	p.Report(model.Finding{
 		Severity:  severityIf(!isMild && share >= 2*seriousShare && worst.cost.Least >= max(seriousRatio*worst.cost.Ideal, seriousSectors)),
 		Magnitude: float64(worst.cost.Least), Impact: share,
@@ -43,18 +42,18 @@ func checkCoalescing(p *Pass) {
 
 // isField reports whether an access and others like it in its block can fill the small
 // elements that the lanes step over. No sector is wasted then, and the cache serves the repeats.
-func (p *Pass) isField(w *wastefulAccess, all []wastefulAccess) bool {
-	stride, even := w.Stride()
-	if !even || max(stride, -stride) > 2*lanes.SectorBytes {
+func (p *Pass) isField(w *wastefulAccess, all []*wastefulAccess) bool {
+	element := max(w.stride, -w.stride)
+	if !w.even || element > 2*lanes.SectorBytes {
 		return false
 	}
 	g, covered := p.Graph, 0
-	for i := range all {
-		if other := &all[i]; g.BlockOf(other.index) == g.BlockOf(w.index) && g.Code[other.index].Op == g.Code[w.index].Op {
-			if same, _ := other.Stride(); same == stride {
-				covered += other.Bytes
+	for _, other := range all {
+		if other.stride == w.stride && g.BlockOf(other.index) == g.BlockOf(w.index) && g.Code[other.index].Op == g.Code[w.index].Op {
+			if covered += other.Bytes; 2*covered > element {
+				return true
 			}
 		}
 	}
-	return 2*covered > max(stride, -stride)
+	return false
 }

@@ -36,7 +36,7 @@ func checkActiveMask(p *Pass) {
 	}
 	var found []int
 	for r, routine := range g.Structure().Routines {
-		if r == 0 && p.Function.Kernel || flow.IsCompilerHelper(routine.Symbol) {
+		if r == 0 && p.Function.Kernel || routine.Helper {
 			continue
 		}
 		code := g.Code[:routine.End]

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/flow/lanes"
 	"github.com/warpvet/warpvet/internal/model"
 	"github.com/warpvet/warpvet/internal/sass"
@@ -18,59 +19,53 @@ type wastefulAccess struct {
 	cost  lanes.Cost
 	// waste is the excess, times how often the access runs.
 	waste float64
+	// stride holds if the lanes are evenly apart.
+	stride int
+	even   bool
 }
 
 // wastefulAccesses lists those of shared or of global memory, the most wasteful first. They are found
 // in a block's first warp, and dropped if its last warp is known to do better.
-func (p *Pass) wastefulAccesses(shared bool) []wastefulAccess {
-	if p.wasteful == nil {
-		p.wasteful = new(p.findWaste())
-	}
-	return slices.DeleteFunc(slices.Clone(*p.wasteful), func(w wastefulAccess) bool { return w.Shared != shared })
-}
-
-func (p *Pass) findWaste() (found []wastefulAccess) {
-	g := p.Graph
-	if bound := p.Function.MaxThreads; bound > 0 && p.Launch.Needs.Threads > bound {
-		// That shape is not this kernel's, and launch-limit says so.
+func (p *Pass) wastefulAccesses(shared bool) (found []*wastefulAccess) {
+	block := lanes.BlockShape(p.Graph, p.Launch)
+	// A shape above the bound is not this kernel's, and launch-limit says so.
+	if bound := p.Function.MaxThreads; block.Threads() == 0 || !p.Function.Kernel || bound > 0 && block.Threads() > bound {
 		return nil
 	}
-	block := lanes.BlockShape(g, p.Launch)
+	all := knownWaste.of(p, block, func() []wastefulAccess { return findWaste(p.Graph, block) })
+	for i := range all {
+		if all[i].Shared == shared {
+			found = append(found, &all[i])
+		}
+	}
+	return found
+}
+
+var knownWaste memo[wastefulAccess]
+
+func findWaste(g *flow.Graph, block model.Block) (found []wastefulAccess) {
 	first := lanes.Analyse(g, block, 0)
 	defer first.Release()
-	costs := map[lanes.Access]lanes.Cost{}
-	for _, index := range first.Known() {
-		access, known := first.Access(index)
-		if !known || !g.BlockOf(index).Hot() {
-			continue
-		}
-		// Unrolled code repeats a few patterns, at addresses whole sectors apart.
-		pattern := access
-		for lane := range pattern.Offsets {
-			pattern.Offsets[lane] -= access.Offsets[0] &^ (lanes.SectorBytes - 1)
-		}
-		cost, seen := costs[pattern]
-		if !seen {
-			cost = access.Cost()
-			costs[pattern] = cost
-		}
-		if cost.Least >= 2*cost.Ideal {
-			found = append(found, wastefulAccess{access, index, cost, float64(cost.Least-cost.Ideal) * weight(g.BlockOf(index))})
+	for index, cost := range first.Known() {
+		if cost.Least >= 2*cost.Ideal && g.BlockOf(index).Hot() {
+			access, _ := first.Access(index)
+			stride, even := access.Stride()
+			found = append(found, wastefulAccess{access, index, cost, float64(cost.Least-cost.Ideal) * weight(g.BlockOf(index)), stride, even})
 		}
 	}
 	if warps := block.Threads() / arch.WarpSize; len(found) > 0 && warps > 1 {
 		last := lanes.Analyse(g, block, warps-1)
 		defer last.Release()
 		found = slices.DeleteFunc(found, func(w wastefulAccess) bool {
-			access, known := last.Access(w.index)
-			return known && access.Lanes == w.Lanes && access.Cost().Least < 2*w.cost.Ideal
+			cost, known := last.Cost(w.index, w.Lanes)
+			return known && cost.Least < 2*w.cost.Ideal
 		})
 	}
 	slices.SortStableFunc(found, func(a, b wastefulAccess) int { return cmp.Compare(b.waste, a.waste) })
 	return found
 }
 
-func totalWaste(accesses []wastefulAccess) (indexes []int, waste float64) {
+func totalWaste(accesses []*wastefulAccess) (indexes []int, waste float64) {
 	for i := range accesses {
 		indexes, waste = append(indexes, accesses[i].index), waste+accesses[i].waste
 	}
@@ -91,8 +86,8 @@ func (p *Pass) describe(w *wastefulAccess) string {
 	if p.Graph.EnclosingLoop(w.index) != nil {
 		opening += " in a loop"
 	}
-	if stride, even := w.Stride(); even {
-		opening += fmt.Sprintf(", with lanes %d B apart,", max(stride, -stride))
+	if w.even {
+		opening += fmt.Sprintf(", with lanes %d B apart,", max(w.stride, -w.stride))
 	}
 	return opening
 }

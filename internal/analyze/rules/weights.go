@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"iter"
 
 	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/model"
@@ -54,18 +55,29 @@ func (p *Pass) shareOfWeight(part float64) float64 {
 // WorstLoop picks, of instructions, the hot ones in the loop where they weigh most.
 // The loop is nil if none is in one.
 func (p *Pass) WorstLoop(instructions []int) (worst *flow.Loop, inside []int) {
-	weights, members := map[*flow.Loop]float64{}, map[*flow.Loop][]int{}
-	for _, index := range instructions {
-		block, loop := p.Graph.BlockOf(index), p.Graph.EnclosingLoop(index)
-		if loop == nil || !block.Hot() {
-			continue
+	if len(instructions) == 0 {
+		return nil, nil
+	}
+	loopOf := func(index int) *flow.Loop {
+		if !p.Graph.BlockOf(index).Hot() {
+			return nil
 		}
-		weights[loop], members[loop] = weights[loop]+weight(block), append(members[loop], index)
-		if weights[loop] > weights[worst] {
-			worst = loop
+		return p.Graph.EnclosingLoop(index)
+	}
+	weights := make([]float64, len(p.Graph.Structure().Loops))
+	for _, index := range instructions {
+		if loop := loopOf(index); loop != nil {
+			if weights[loop.Index] += weight(p.Graph.BlockOf(index)); worst == nil || weights[loop.Index] > weights[worst.Index] {
+				worst = loop
+			}
 		}
 	}
-	return worst, members[worst]
+	for _, index := range instructions {
+		if worst != nil && loopOf(index) == worst {
+			inside = append(inside, index)
+		}
+	}
+	return worst, inside
 }
 
 // hottest is WorstLoop, keeping all the instructions if none is in a loop, with the words that open a sentence about them.
@@ -79,21 +91,26 @@ func (p *Pass) hottest(instructions []int) (loop *flow.Loop, chosen []int, openi
 	return loop, chosen, fmt.Sprintf("A loop of %s has", text.Count(loop.Instructions, "instruction"))
 }
 
-// hot lists the instructions with any of the traits that normal operation runs, outside the compiler's helpers.
-func (p *Pass) hot(traits sass.Traits) []int {
-	g := p.Graph
-	if !g.Traits.Has(traits) || flow.IsCompilerHelper(p.Function.Symbol) {
-		return nil
-	}
-	var found []int
-	blocks := g.Structure().Blocks
-	for b := range blocks {
-		block := &blocks[b]
-		if !block.Hot() || block.Routine.Start > 0 && flow.IsCompilerHelper(block.Routine.Symbol) {
-			continue
+// hotBlocks are those with any of the traits that normal operation runs, outside the compiler's helpers.
+func (p *Pass) hotBlocks(traits sass.Traits) iter.Seq[*flow.Block] {
+	return func(yield func(*flow.Block) bool) {
+		if !p.Graph.Traits.Has(traits) || flow.IsCompilerHelper(p.Function.Symbol) {
+			return
 		}
+		blocks := p.Graph.Structure().Blocks
+		for b := range blocks {
+			if block := &blocks[b]; block.Traits.Has(traits) && block.Hot() && !block.Routine.Helper && !yield(block) {
+				return
+			}
+		}
+	}
+}
+
+// hot lists the instructions of hotBlocks that have the traits.
+func (p *Pass) hot(traits sass.Traits) (found []int) {
+	for block := range p.hotBlocks(traits) {
 		for i := block.Start; i < block.End; i++ {
-			if g.Code[i].Is(traits) {
+			if p.Graph.Code[i].Is(traits) {
 				found = append(found, i)
 			}
 		}

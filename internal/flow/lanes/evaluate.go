@@ -1,107 +1,85 @@
 package lanes
 
-import (
-	"strings"
+import "github.com/warpvet/warpvet/internal/sass"
 
-	"github.com/warpvet/warpvet/internal/sass"
-)
-
-// evaluate models the integer instructions that addresses are made with. Only the low
-// word of an address is followed: that decides its sector and its bank.
-func (s *step) evaluate() outcome {
+// evaluate sets the step's outcome. Only the low word of an address is followed: that decides its sector and its bank.
+func (s *step) evaluate() {
 	in := s.in
-	op := strings.TrimPrefix(string(in.Op), "U")
-	switch op {
-	case "S2R", "S2UR", "CS2R":
-		return s.special(in.Operands[1].Text)
-	case "HFMA2":
-		return outcome{low: s.packedConstant()}
-	case "XMAD":
-		return outcome{low: s.multiplyHalves()}
-	case "LDC", "LDCU":
-		if source := &in.Operands[1]; source.Kind == sass.Constant && in.AccessBytes() >= 4 && s.whole(source).known() {
-			return outcome{low: s.whole(source), high: s.constantWord(in.Address(source), 1)}
+	switch s.operation {
+	case readSpecial:
+		s.low, s.high = s.special(in.Operands[1].Text)
+	case movePacked:
+		s.low = s.packedConstant()
+	case multiplyHalves:
+		s.low = s.multiplyHalves()
+	case loadConstant:
+		if source := &in.Operands[1]; source.Kind == sass.Constant && in.AccessBytes() >= 4 {
+			if s.low = s.whole(source); s.low.known() {
+				s.high = s.constantWord(in.Address(source), 1)
+			}
 		}
-		return outcome{}
-	case "PLOP3":
-		return s.logicOfPredicates()
+	case combinePredicates:
+		s.test, s.tested = s.logicOfPredicates()
+	case comparison:
+		s.readSources()
+		s.test, s.tested = s.setPredicateFrom(s.sources[0], s.sources[1])
+	case multiplyAdd:
+		s.readSources()
+		s.low, s.high = s.multiplyAdd(s.sources[0], s.sources[1], s.sources[2])
+	default:
+		s.low = s.arithmetic(s.readSources())
+		if s.operation == lookUpTable {
+			s.test, s.tested = s.testForZero(s.low)
+		}
 	}
-	v, count := s.sources()
-	switch op {
-	case "ISETP":
-		return s.setPredicateFrom(v[0], v[1])
-	case "LOP3":
-		return s.testedForZero(s.bitwise(uint8(v[3].constant), v[0], v[1], v[2]))
-	case "IMAD":
-		return s.multiplyAdd(v[0], v[1], v[2])
-	}
-	if in.Has("X") || in.Has("SAT") {
-		return outcome{}
-	}
-	return outcome{low: s.arithmetic(op, v, count)}
 }
 
-func (s *step) arithmetic(op string, v [4]value, count int) value {
-	const and, or, xor = 0xc0, 0xfc, 0x3c
-	in, plain := s.in, s.in.Modifiers == "" || s.in.Modifiers == ".64"
-	signed := !in.Has("U32")
-	switch op {
-	case "MOV", "MOV32I", "R2UR":
+func (s *step) arithmetic(sourceCount int) value {
+	v := &s.sources
+	switch s.operation {
+	case move:
 		return v[0]
-	case "IADD", "IADD3", "IADD32I", "VIADD":
-		if plain {
-			return s.add(s.add(v[0], v[1]), v[2])
-		}
-	case "LEA", "ISCADD", "ISCADD32I":
-		if plain {
-			return s.add(s.shiftLeft(v[0], v[2]), v[1])
-		}
-		if in.Modifiers == ".HI" && count == 4 && v[2] == constant(0) && v[3].isConstant() {
+	case passSecond:
+		return v[1]
+	case add:
+		return s.add(s.add(v[0], v[1]), v[2])
+	case addShifted:
+		return s.add(s.shiftLeft(v[0], v[2]), v[1])
+	case addHighBits:
+		if sourceCount == 4 && v[2] == constant(0) && v[3].isConstant() {
 			return s.add(s.shiftRight(v[0], 32-v[3].constant, false), v[1])
 		}
-	case "SHL":
+	case shiftLeft:
 		return s.shiftLeft(v[0], v[1])
-	case "SHR":
+	case shiftRight:
 		if v[1].isConstant() {
-			return s.shiftRight(v[0], v[1].constant, signed)
+			return s.shiftRight(v[0], v[1].constant, s.signed)
 		}
-	case "SHF":
-		switch {
-		case in.Modifiers == ".L.U32" && !s.hasCarryFlag:
-			return s.shiftLeft(v[0], v[1])
-		case (in.Modifiers == ".R.U32.HI" || in.Modifiers == ".R.S32.HI") && v[1].isConstant():
-			return s.shiftRight(v[2], v[1].constant, signed)
+	case funnelShiftRight:
+		if v[1].isConstant() {
+			return s.shiftRight(v[2], v[1].constant, s.signed)
 		}
-	case "LOP", "LOP32I":
-		switch in.Modifiers {
-		case ".AND":
-			return s.bitwise(and, v[0], v[1], v[2])
-		case ".OR":
-			return s.bitwise(or, v[0], v[1], v[2])
-		case ".XOR":
-			return s.bitwise(xor, v[0], v[1], v[2])
-		case ".PASS_B":
-			return v[1]
-		}
-	case "BFE":
-		if !signed && v[1].isConstant() && !in.Has("BREV") {
+	case lookUpTable:
+		return s.bitwise(uint8(v[3].constant), v[0], v[1], v[2])
+	case logic:
+		return s.bitwise(s.table, v[0], v[1], v[2])
+	case extractBits:
+		if v[1].isConstant() {
 			return s.bitwise(and, s.shiftRight(v[0], v[1].constant&0xff, false), constant(1<<(v[1].constant>>8&0xff)-1), v[2])
 		}
-	case "BFI":
+	case insertBits:
 		return s.exact(v[0], v[1], v[2], func(field, place, into uint32) uint32 {
 			mask := (uint32(1)<<(place>>8&0xff) - 1) << (place & 0xff)
 			return into&^mask | field<<(place&0xff)&mask
 		})
-	case "SGXT":
-		if in.Modifiers == ".U32" && v[1].isConstant() {
+	case zeroExtend:
+		if v[1].isConstant() {
 			return s.bitwise(and, v[0], constant(1<<v[1].constant-1), v[2])
 		}
-	case "PRMT":
-		if plain {
-			return s.exact(v[0], v[1], v[2], permute)
-		}
-	case "SEL":
-		return s.choose(s.condition(&in.Operands[len(in.Operands)-1]), v[0], v[1])
+	case permuteBytes:
+		return s.exact(v[0], v[1], v[2], permute)
+	case selection:
+		return s.choose(s.condition(&s.in.Operands[len(s.in.Operands)-1]), v[0], v[1])
 	}
 	return value{}
 }
@@ -125,18 +103,18 @@ func permute(low, selector, high uint32) (result uint32) {
 	return result
 }
 
-func (s *step) special(name string) outcome {
+func (s *step) special(name string) (low, high value) {
 	switch name {
 	case "SR_TID.X", "SR_TID.Y", "SR_TID.Z":
-		return outcome{low: s.threadIndex[name[len(name)-1]-'X']}
+		low = s.threadIndex[name[len(name)-1]-'X']
 	case "SR_LANEID":
-		return outcome{low: s.each(exactly, func(lane int) uint32 { return uint32(lane) })}
+		low = s.each(exactly, func(lane int) uint32 { return uint32(lane) })
 	case "SRZ":
-		return outcome{low: constant(0), high: constant(0)}
+		low, high = constant(0), constant(0)
 	case "SR_CTAID.X", "SR_CTAID.Y", "SR_CTAID.Z", "SR_CgaCtaId", "SR_SWINHI":
-		return outcome{low: uniform}
+		low = uniform
 	}
-	return outcome{}
+	return low, high
 }
 
 // packedConstant reads HFMA2 R, -RZ, RZ, high, low, with which the compiler moves an immediate.
@@ -166,45 +144,39 @@ func (s *step) multiplyHalves() value {
 	return value{}
 }
 
-func (s *step) multiplyAdd(a, b, c value) outcome {
-	in := s.in
-	if in.Has("X") || s.hasCarryFlag && in.Modifiers != "" {
-		return outcome{}
+func (s *step) multiplyAdd(a, b, c value) (low, high value) {
+	in, signed := s.in, s.signed
+	// The upper word serves divisions by a constant.
+	if a.isExact() && b.isExact() && (in.Has("HI") || in.Has("WIDE")) && in.IsZero(&in.Operands[len(in.Operands)-1]) {
+		high = s.exact(a, b, c, func(a, b, _ uint32) uint32 {
+			if signed {
+				return uint32(int64(int32(a)) * int64(int32(b)) >> 32)
+			}
+			return uint32(uint64(a) * uint64(b) >> 32)
+		})
 	}
-	result := outcome{low: s.add(s.multiply(a, b), c)}
-	if in.Has("HI") || in.Has("WIDE") {
-		// The upper word serves divisions by a constant.
-		if signed := !in.Has("U32"); in.IsZero(&in.Operands[len(in.Operands)-1]) {
-			result.high = s.exact(a, b, c, func(a, b, _ uint32) uint32 {
-				if signed {
-					return uint32(int64(int32(a)) * int64(int32(b)) >> 32)
-				}
-				return uint32(uint64(a) * uint64(b) >> 32)
-			})
-		}
-		if in.Has("HI") {
-			return outcome{low: result.high}
-		}
+	if in.Has("HI") {
+		return high, value{}
 	}
-	return result
+	return s.add(s.multiply(a, b), c), high
 }
 
-// testedForZero adds the predicate that a LOP3 can set.
-func (s *step) testedForZero(v value) outcome {
+// testForZero gives the predicate that a LOP3 can set.
+func (s *step) testForZero(v value) (test condition, known bool) {
 	last := &s.in.Operands[len(s.in.Operands)-1]
 	if !isPredicate(&s.in.Operands[0]) || s.condition(last).yes.lanes != 0 || !v.isExact() {
-		return outcome{low: v}
+		return test, false
 	}
-	return outcome{low: v, test: s.compare(".NE", v, constant(0)), tested: true}
+	return s.compare(relation{less: true, greater: true}, v, constant(0)), true
 }
 
-func (s *step) setPredicateFrom(a, b value) outcome {
+func (s *step) setPredicateFrom(a, b value) (test condition, known bool) {
 	const combined = 4
 	in := s.in
 	if len(in.Operands) <= combined || in.Has("XOR") {
-		return outcome{}
+		return test, false
 	}
-	test := s.compare(in.Modifiers, a, b)
+	test = s.compare(s.relation, a, b)
 	if in.Has("EX") || in.Has("X") {
 		// The comparison of the low words says what kind of test one of 64 bits is.
 		low := s.predicates[carry]
@@ -212,28 +184,29 @@ func (s *step) setPredicateFrom(a, b value) outcome {
 			low = s.condition(&in.Operands[len(in.Operands)-1])
 		}
 		if test = boundsCheck; low != boundsCheck || in.Has("EQ") || in.Has("NE") {
-			return outcome{}
+			return test, false
 		}
 	} else if (in.Has("U64") || in.Has("S64")) && test != boundsCheck {
-		return outcome{}
+		return test, false
 	}
 	if in.Has("OR") {
-		return outcome{test: test.or(s.condition(&in.Operands[combined])), tested: true}
+		return test.or(s.condition(&in.Operands[combined])), true
 	}
-	return outcome{test: test.and(s.condition(&in.Operands[combined])), tested: true}
+	return test.and(s.condition(&in.Operands[combined])), true
 }
 
 // logicOfPredicates models the PLOP3 whose table has one row set, or one row clear.
-func (s *step) logicOfPredicates() outcome {
+func (s *step) logicOfPredicates() (test condition, known bool) {
 	o := s.in.Operands
 	if len(o) != 7 {
-		return outcome{}
+		return test, false
 	}
+	table := uint8(s.in.Value(&o[5]))
 	for row := range 8 {
-		if table := uint8(s.in.Value(&o[5])); table == 1<<row || ^table == 1<<row {
-			test := s.condition(&o[2]).notIf(row&4 == 0).and(s.condition(&o[3]).notIf(row&2 == 0)).and(s.condition(&o[4]).notIf(row&1 == 0))
-			return outcome{test: test.notIf(table != 1<<row), tested: true}
+		if table == 1<<row || ^table == 1<<row {
+			test = s.condition(&o[2]).notIf(row&4 == 0).and(s.condition(&o[3]).notIf(row&2 == 0)).and(s.condition(&o[4]).notIf(row&1 == 0))
+			return test.notIf(table != 1<<row), true
 		}
 	}
-	return outcome{}
+	return test, false
 }

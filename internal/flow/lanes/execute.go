@@ -1,10 +1,6 @@
 package lanes
 
-import (
-	"strings"
-
-	"github.com/warpvet/warpvet/internal/sass"
-)
+import "github.com/warpvet/warpvet/internal/sass"
 
 // registers is the state of a warp between two instructions.
 type registers struct {
@@ -79,13 +75,19 @@ func (r *registers) setPredicate(slot int, c condition) {
 type step struct {
 	*Analysis
 	*registers
-	in    *sass.Instruction
-	key   guardKey
-	guard condition
+	*kind
+	in      *sass.Instruction
+	key     guardKey
+	guard   condition
+	sources [4]value
+	// The outcome is what the instruction leaves in its first two registers and first predicate, where that is modelled.
+	low, high value
+	test      condition
+	tested    bool
 }
 
 func (s *step) begin(in *sass.Instruction) {
-	s.in, s.key, s.guard = in, 0, condition{yes: everyone}
+	s.in, s.kind, s.key, s.guard = in, s.kinds.Of(in.Form, kindOf), 0, condition{yes: everyone}
 	if guard := in.Guard(); !guard.Always() {
 		s.key, s.guard = keyOf(guard), s.predicate(int(guard.Number), guard.Uniform).notIf(guard.Negated)
 	}
@@ -153,56 +155,43 @@ func (s *step) condition(o *sass.Operand) condition {
 	return s.predicate(int(s.in.Value(o)), o.Kind == sass.UniformPredicate).notIf(o.Negated)
 }
 
-// sources gives the operands that are read, less predicates, and their number. Those missing are 0.
-func (s *step) sources() (values [4]value, count int) {
-	values = [4]value{constant(0), constant(0), constant(0), constant(0)}
-	for i := range s.in.Operands {
-		if o := &s.in.Operands[i]; !o.Written && !isPredicate(o) && count < len(values) {
-			values[count] = s.operand(o)
+// readSources gets the operands that are read, less predicates, and counts them. Those missing are 0.
+func (s *step) readSources() (count int) {
+	s.sources = [4]value{constant(0), constant(0), constant(0), constant(0)}
+	operands := s.in.Operands
+	for i := range operands {
+		if o := &operands[i]; !o.Written && !isPredicate(o) && count < len(s.sources) {
+			s.sources[count] = s.operand(o)
 			count++
 		}
 	}
-	return values, count
+	return count
 }
 
 // survey reports whether every lane must get the same result, and whether all the low words that the instruction reads are known.
 func (s *step) survey() (isUniform, isKnown bool) {
-	in := s.in
-	if in.Is(sass.Uniform) || in.Op == "S2UR" || in.Op == "R2UR" || in.Op == "VOTE" {
-		return true, true
-	} else if in.Is(sass.Atomic | sass.Local | sass.Generic | sass.Texture | sass.Matrix | sass.Collective | sass.Synchronise) {
-		return false, false
+	if s.isUniform || s.isOpaque {
+		return s.isUniform, s.isUniform
 	}
-	isUniform = true
-	for i := range in.Accesses {
-		access := &in.Accesses[i]
-		if access.Written {
-			continue
-		}
+	in, reads := s.in, s.in.SourceAccesses()
+	isUniform = !s.isPerLane && (!s.hasCarryFlag || !s.readsCarry || !s.predicates[carry].splits)
+	for i := range reads {
+		access := &reads[i]
 		switch first, ok := in.First(access); {
 		case !ok:
 		case access.File == sass.Predicate:
 			isUniform = isUniform && !s.predicate(first, false).splits
 		case access.File == sass.Register:
-			v := s.register(sass.Register, first)
-			if !v.known() {
+			if first >= s.general || !s.words[first].known() || s.words[first].guard != 0 && s.words[first].guard != s.key {
 				return false, false
 			}
-			isUniform = isUniform && v.isUniform()
+			isUniform = isUniform && s.words[first].isUniform()
 			for n := first + 1; n < first+int(access.Width); n++ {
 				isUniform = isUniform && s.register(sass.Register, n).isUniform()
 			}
 		}
 	}
-	carriesApart := s.hasCarryFlag && s.predicates[carry].splits && strings.Contains(in.Modifiers, ".X")
-	return isUniform && !carriesApart && in.Op != "LDSM" && in.Op != "LDTM" && in.Op != "FSWZADD" && in.Find(sass.Name) == nil, true
-}
-
-// outcome is what an instruction leaves in its first two registers and first predicate, where that is modelled.
-type outcome struct {
-	low, high value
-	test      condition
-	tested    bool
+	return isUniform, true
 }
 
 func (s *step) execute() {
@@ -211,52 +200,57 @@ func (s *step) execute() {
 	case in.Is(sass.Unknown):
 		s.forgetAll()
 		return
-	case s.guard.yes.lanes == 0 || len(in.Operands) == 0 || !in.Operands[0].Written:
+	case s.guard.yes.lanes == 0 || !s.hasResult:
 		return
 	}
-	var result outcome
+	s.low, s.high, s.tested = value{}, value{}, false
 	isUniform, isKnown := s.survey()
 	// These two can have a result though a source is not known.
-	isKnown = isKnown || in.Op == "XMAD" || in.Op == "ISETP"
-	if isKnown && !in.Is(sass.Load|sass.FP32|sass.FP64|sass.Transcendental|sass.Conversion) && len(in.Operands) > 1 {
-		result = s.evaluate()
+	if s.operation != unmodelled && (isKnown || s.operation == multiplyHalves || s.operation == comparison) {
+		s.evaluate()
 	}
-	other, otherTest := value{}, anyCondition
+	other, otherTest := value{}, &anyCondition
 	if isUniform {
-		other, otherTest = uniform, sameInAll
+		other, otherTest = uniform, &sameInAll
 	}
-	if s.hasCarryFlag && strings.Contains(in.Operands[0].Suffix, ".CC") {
-		if s.predicates[carry] = otherTest; otherTest.splits && result.low.known() && !result.low.isExact() {
+	if s.setsCarry && s.hasCarryFlag {
+		if s.predicates[carry] = *otherTest; !isUniform && s.low.known() && !s.low.isExact() {
 			s.predicates[carry] = boundsCheck
 		}
 	}
-	if in.Op == "R2P" || in.Op == "UR2UP" {
-		for slot := range carry {
-			s.setPredicate(slot, anyCondition)
-		}
+	if results := &in.Results; results.Predicates == 0 && !results.Irregular {
+		s.writeRun(results.File, int(results.First), int(results.Count), other)
+		return
 	}
-	for i := range in.Accesses {
-		access := &in.Accesses[i]
-		if !access.Written {
-			break
-		}
+	for slot := 0; s.setsAllPredicates && slot < carry; slot++ {
+		s.setPredicate(slot, anyCondition)
+	}
+	writes := in.ResultAccesses()
+	for i := range writes {
+		access := &writes[i]
 		switch first, ok := in.First(access); {
 		case access.File == sass.Predicate || access.File == sass.UniformPredicate:
-			if !result.tested {
-				result.test = otherTest
+			if !s.tested {
+				s.test = *otherTest
 			}
-			if result.tested = false; ok {
-				s.writePredicate(predicateSlot(first, access.File == sass.UniformPredicate), result.test)
+			if s.tested = false; ok {
+				s.writePredicate(predicateSlot(first, access.File == sass.UniformPredicate), s.test)
 			}
 		case ok:
-			for n := first; n < first+int(access.Width); n++ {
-				if !result.low.known() {
-					result.low = other
-				}
-				s.write(s.slot(access.File, n), result.low)
-				result.low, result.high = result.high, value{}
-			}
+			s.writeRun(access.File, first, int(access.Width), other)
 		}
+	}
+}
+
+// writeRun puts the outcome in some registers, and another value where that is not known.
+func (s *step) writeRun(file sass.Kind, first, count int, other value) {
+	for n := first; n < first+count; n++ {
+		v := s.low
+		if !v.known() {
+			v = other
+		}
+		s.write(s.slot(file, n), v)
+		s.low, s.high = s.high, value{}
 	}
 }
 

@@ -7,6 +7,7 @@
 package lanes
 
 import (
+	"iter"
 	"slices"
 	"sync"
 
@@ -28,6 +29,7 @@ type Analysis struct {
 	// hasCarryFlag is true of sm_5x and sm_6x.
 	hasCarryFlag bool
 
+	kinds  sass.PerForm[kind]
 	blocks []blockState
 	// store holds sets of registers, of which the first are used. Each has wordCount words, the general ones first.
 	store                         []*registers
@@ -36,22 +38,32 @@ type Analysis struct {
 	calleeWrites                  map[*flow.Routine]*flow.Registers
 	// sites are the accesses whose address is known, in the order of the code.
 	sites []site
+	costs map[pattern]Cost
 }
 
 type site struct {
-	index   int
-	address value
-	lanes   uint32
+	index int
+	pattern
+	constant uint32
 }
 
-var pool = sync.Pool{New: func() any { return &Analysis{calleeWrites: map[*flow.Routine]*flow.Registers{}} }}
+// A pattern is all of an access that decides its cost.
+type pattern struct {
+	lanes uint32
+	shape uint16
+	// inSector is the lowest bits of the address in lane 0.
+	inSector, align, bytes uint8
+	shared, pairsUp        bool
+}
+
+var pool = sync.Pool{New: func() any {
+	return &Analysis{costs: map[pattern]Cost{}, calleeWrites: map[*flow.Routine]*flow.Registers{}}
+}}
 
 // BlockShape is the shape to analyse a launch with, or the zero shape if it is not known.
 // A launch bound is taken as one-dimensional only if the kernel reads no other thread index.
 func BlockShape(g *flow.Graph, launch model.Launch) model.Block {
-	if launch.Source == model.BlockLaunchBound && slices.ContainsFunc(g.Code, func(in sass.Instruction) bool {
-		return in.Is(sass.Move) && len(in.Operands) == 2 && (in.Operands[1].Text == "SR_TID.Y" || in.Operands[1].Text == "SR_TID.Z")
-	}) {
+	if launch.Source == model.BlockLaunchBound && g.Traits.Has(sass.SecondIndex) {
 		return model.Block{}
 	}
 	return launch.Block
@@ -69,24 +81,25 @@ func Analyse(g *flow.Graph, block model.Block, warp int) *Analysis {
 	if a.structure = g.Structure(); a.structure.Incomplete {
 		return a
 	}
-	a.used, a.generalCount = 0, min(g.Function.Registers, sass.RZ)
+	a.generalCount = min(g.Function.Registers, sass.RZ)
 	a.wordCount = a.generalCount + uniformRegistersOf(g.Code)
-	a.reset()
 	a.sides = [3]uint32{uint32(block.X), uint32(block.Y), uint32(block.Z)}
-	sm := g.Module.Target.SM
-	switch a.hasCarryFlag = sm < 70; {
-	case a.hasCarryFlag:
-		a.blockShapeAt = 0x8
-	case sm < 100:
-		a.blockShapeAt = 0
-	default:
-		a.blockShapeAt = 0x360
-	}
-	for i, below := range [3]int{1, block.X, block.X * block.Y} {
-		a.threadIndex[i] = a.each(exactly, func(lane int) uint32 { return uint32((first+lane)/below) % a.sides[i] })
-	}
-	if !a.solve(crowd{lanes: allLanes >> max(0, first+arch.WarpSize-block.Threads())}) {
-		a.sites = a.sites[:0]
+	a.hasCarryFlag, a.blockShapeAt = g.Module.Target.SM < 70, int64(g.BlockShapeOffset())
+	// Shapes and their costs serve from one kernel to the next, but must not decide whether one runs out of room.
+	for afresh := len(a.list) == 0 || max(len(a.list), len(a.costs)) > keptShapes; ; afresh = true {
+		if afresh {
+			a.reset()
+			clear(a.costs)
+		}
+		for i, below := range [3]int{1, block.X, block.X * block.Y} {
+			a.threadIndex[i] = a.each(exactly, func(lane int) uint32 { return uint32((first+lane)/below) % a.sides[i] })
+		}
+		if a.used, a.sites = 0, a.sites[:0]; !a.solve(crowd{lanes: allLanes >> max(0, first+arch.WarpSize-block.Threads())}) {
+			a.sites = a.sites[:0]
+		}
+		if afresh || !a.overflowed {
+			break
+		}
 	}
 	slices.SortFunc(a.sites, func(a, b site) int { return a.index - b.index })
 	return a
@@ -98,47 +111,71 @@ func (a *Analysis) Release() {
 	pool.Put(a)
 }
 
-// Known lists the instructions for which Access has an answer.
-func (a *Analysis) Known() []int {
-	indexes := make([]int, len(a.sites))
-	for i, s := range a.sites {
-		indexes[i] = s.index
+// Known lists the instructions for which Access has an answer, with its cost.
+func (a *Analysis) Known() iter.Seq2[int, Cost] {
+	return func(yield func(int, Cost) bool) {
+		for i := range a.sites {
+			if !yield(a.sites[i].index, a.cost(&a.sites[i])) {
+				return
+			}
+		}
 	}
-	return indexes
+}
+
+func (a *Analysis) site(index int) *site {
+	if at, found := slices.BinarySearchFunc(a.sites, index, func(s site, index int) int { return s.index - index }); found {
+		return &a.sites[at]
+	}
+	return nil
 }
 
 // Access describes a global or shared load or store, by its index in the code. It is
 // false if the address is not known, or if the data decides which lanes take part.
 func (a *Analysis) Access(index int) (Access, bool) {
-	at, found := slices.BinarySearchFunc(a.sites, index, func(s site, index int) int { return s.index - index })
-	if !found {
-		return Access{}, false
+	if s := a.site(index); s != nil {
+		return a.expand(&s.pattern, s.constant), true
 	}
-	s, in := a.sites[at], &a.graph.Code[index]
-	access := Access{Shared: in.Is(sass.Shared), Bytes: in.AccessBytes(), Lanes: s.lanes, align: s.address.align, pairsUp: in.Op == "LDS"}
-	if in.Op == "LDSM" || in.Op == "STSM" {
-		// Eight lanes each name a 16-byte row, for every matrix of 4 bytes a lane.
-		access.Lanes, access.Bytes = access.Lanes&(1<<(2*access.Bytes)-1), 16
+	return Access{}, false
+}
+
+// Cost is that of Access, which it reports as unknown unless the same lanes take part as in a mask.
+func (a *Analysis) Cost(index int, lanes uint32) (Cost, bool) {
+	if s := a.site(index); s != nil && s.lanes == lanes {
+		return a.cost(s), true
 	}
+	return Cost{}, false
+}
+
+func (a *Analysis) expand(p *pattern, constant uint32) Access {
+	access := Access{Shared: p.shared, Bytes: int(p.bytes), Lanes: p.lanes, Offsets: a.list[p.shape], align: p.align, pairsUp: p.pairsUp}
 	for lane := range access.Offsets {
-		access.Offsets[lane] = a.at(s.address, lane)
+		access.Offsets[lane] += constant
 	}
-	return access, access.Lanes != 0
+	return access
+}
+
+// cost remembers its results: unrolled code, and the instances of a template, repeat a few patterns.
+func (a *Analysis) cost(s *site) Cost {
+	cost, seen := a.costs[s.pattern]
+	if !seen {
+		access := a.expand(&s.pattern, s.constant)
+		cost = access.Cost()
+		a.costs[s.pattern] = cost
+	}
+	return cost
 }
 
 // record notes the address of an access that the active lanes make.
 func (s *step) record(index int, active crowd) {
-	switch s.in.Op {
-	case "LDG", "STG", "LDS", "STS", "LDSM", "STSM":
-	default:
-		return
-	}
 	o := s.in.Find(sass.Memory)
 	if active = active.and(s.guard.yes); o == nil || active.sparse || active.lanes == 0 {
 		return
 	}
 	parts := s.in.Address(o)
 	address := s.register(sass.Register, int(parts.Base))
+	if !address.known() {
+		return
+	}
 	switch o.Suffix {
 	case ".X4":
 		address = s.scale(address, 4)
@@ -148,7 +185,15 @@ func (s *step) record(index int, active crowd) {
 		address = s.scale(address, 16)
 	}
 	address = s.add(s.add(address, s.register(sass.UniformRegister, int(parts.Uniform))), constant(uint32(parts.Offset)))
-	if address.known() {
-		s.sites = append(s.sites, site{index, address, active.lanes})
+	p := pattern{
+		lanes: active.lanes, shape: address.shape, inSector: uint8(address.constant % SectorBytes), align: address.align,
+		bytes: uint8(s.in.AccessBytes()), shared: s.in.Is(sass.Shared), pairsUp: s.in.Op == "LDS",
+	}
+	if s.in.Op == "LDSM" || s.in.Op == "STSM" {
+		// Eight lanes each name a 16-byte row, for every matrix of 4 bytes a lane.
+		p.lanes, p.bytes = p.lanes&(1<<(2*p.bytes)-1), 16
+	}
+	if address.known() && p.lanes != 0 {
+		s.sites = append(s.sites, site{index, p, address.constant})
 	}
 }

@@ -2,8 +2,10 @@ package lanes_test
 
 import (
 	"encoding/csv"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -36,9 +38,9 @@ func measured(t *testing.T) [][]string {
 func predict(g *flow.Graph, block model.Block) (sums [4]lanes.Cost) {
 	for warp := range block.Threads() / arch.WarpSize {
 		analysis := lanes.Analyse(g, block, warp)
-		for _, index := range analysis.Known() {
+		for index, cost := range analysis.Known() {
 			access, _ := analysis.Access(index)
-			column, cost := 0, access.Cost()
+			column := 0
 			if access.Shared {
 				column = 2
 			}
@@ -96,7 +98,7 @@ func TestPadding(t *testing.T) {
 	for name, want := range map[string][2]int{"transposed_4": {128, 4}, "transposed_8": {256, 8}, "transposed_16": {512, 16}, "stride2_4": {8, 4}} {
 		g.Load(cubin.Module, cubin.Function(t, name))
 		analysis := lanes.Analyse(&g, model.Block{X: 32, Y: 8, Z: 1}, 0)
-		access, _ := analysis.Access(analysis.Known()[1])
+		access, _ := analysis.Access(slices.Sorted(maps.Keys(maps.Collect(analysis.Known())))[1])
 		if row, padding, _ := access.Padding(); !access.Shared || [2]int{row, padding} != want {
 			t.Errorf("%s: %d bytes after every %d, want %v", name, padding, row, want)
 		}
@@ -108,7 +110,7 @@ func TestNothingIsKnownWithoutTheShape(t *testing.T) {
 	cubin := testenv.Cubins(t, testenv.Bytes(t, "accesses.fatbin"))[0]
 	g.Load(cubin.Module, cubin.Function(t, "transposed_4"))
 	bound := model.Launch{Block: model.Block{X: 256, Y: 1, Z: 1}, Source: model.BlockLaunchBound}
-	if known := lanes.Analyse(&g, lanes.BlockShape(&g, bound), 0).Known(); len(known) > 0 {
+	if known := maps.Collect(lanes.Analyse(&g, lanes.BlockShape(&g, bound), 0).Known()); len(known) > 0 {
 		t.Errorf("a launch bound gave addresses %v to a kernel that reads threadIdx.y", known)
 	}
 }

@@ -105,36 +105,51 @@ func keyOf(guard sass.Guard) guardKey {
 
 func (k guardKey) slot() int { return int(k)/2 - 1 }
 
-// relations says which of less, equal and greater each comparison accepts.
-var relations = map[string][3]bool{
-	"LT": {true, false, false}, "LE": {true, true, false}, "EQ": {false, true, false},
-	"NE": {true, false, true}, "GE": {false, true, true}, "GT": {false, false, true},
+// A relation says which outcomes a comparison accepts; none, if it is not known.
+type relation struct{ less, equal, greater, unsigned bool }
+
+func relationOf(modifiers string) relation {
+	name, _, _ := strings.Cut(strings.TrimPrefix(modifiers, "."), ".")
+	return relation{
+		less:     name == "LT" || name == "LE" || name == "NE",
+		equal:    name == "LE" || name == "EQ" || name == "GE",
+		greater:  name == "GT" || name == "GE" || name == "NE",
+		unsigned: strings.Contains(modifiers, ".U"),
+	}
 }
 
 // compare gives the condition of an ISETP, before it is combined with another predicate.
-func (s *shapes) compare(modifiers string, a, b value) condition {
-	name, _, _ := strings.Cut(strings.TrimPrefix(modifiers, "."), ".")
-	accepts, ok := relations[name]
-	if !ok || !a.known() || !b.known() {
+func (s *shapes) compare(r relation, a, b value) condition {
+	if !r.less && !r.equal && !r.greater || !a.known() || !b.known() {
 		return anyCondition
 	}
 	if !a.isExact() || !b.isExact() {
 		switch {
 		case a.shape == b.shape:
 			return sameInAll
-		case accepts[0] == accepts[2]:
-			return oneLane.notIf(accepts[0])
+		case r.less == r.greater:
+			return oneLane.notIf(r.less)
 		}
 		return boundsCheck
 	}
-	var lanes, bias uint32
-	if !strings.Contains(modifiers, ".U") {
-		bias = 1 << 31
+	biasA, biasB := a.constant, b.constant
+	if !r.unsigned {
+		biasA, biasB = biasA+1<<31, biasB+1<<31
 	}
+	var less, greater, lanes uint32
+	first, second := &s.list[a.shape], &s.list[b.shape]
 	for lane := range arch.WarpSize {
-		if x, y := s.at(a, lane)^bias, s.at(b, lane)^bias; x < y && accepts[0] || x == y && accepts[1] || x > y && accepts[2] {
-			lanes |= 1 << lane
-		}
+		x, y := uint64(first[lane]+biasA), uint64(second[lane]+biasB)
+		less, greater = less|uint32((x-y)>>63)<<lane, greater|uint32((y-x)>>63)<<lane
+	}
+	if r.less {
+		lanes |= less
+	}
+	if r.greater {
+		lanes |= greater
+	}
+	if r.equal {
+		lanes |= ^(less | greater)
 	}
 	return decided(lanes)
 }

@@ -284,7 +284,7 @@ func (a *Analysis) run(block *flow.Block, state *blockState) condition {
 	code := a.graph.Code
 	step := step{Analysis: a, registers: state.own}
 	for i := block.Start; i < block.End; i++ {
-		if step.begin(&code[i]); step.in.Is(sass.Global | sass.Shared) {
+		if step.begin(&code[i]); step.isAccess {
 			step.record(i, state.entry.active)
 		}
 		step.execute()

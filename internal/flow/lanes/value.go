@@ -66,19 +66,23 @@ func mixed(a, b value) value {
 type shapes struct {
 	list  []vector
 	index map[vector]uint16
+	// overflowed is set once a shape found no room.
+	overflowed bool
 }
+
+const mostShapes, keptShapes = 1 << 14, 1 << 11
 
 func (s *shapes) reset() {
 	if s.list = append(s.list[:0], vector{}, vector{}); s.index == nil {
 		s.index = map[vector]uint16{}
 	}
 	clear(s.index)
+	s.overflowed = false
 	s.index[vector{}] = flat
 }
 
 // each makes the value that has a word in each lane, plus a multiple of 2^align.
 func (s *shapes) each(align uint8, word func(lane int) uint32) value {
-	const most = 1 << 14
 	var shape vector
 	first := word(0)
 	for lane := 1; lane < len(shape); lane++ {
@@ -86,7 +90,8 @@ func (s *shapes) each(align uint8, word func(lane int) uint32) value {
 	}
 	at, seen := s.index[shape]
 	if !seen {
-		if len(s.list) == most {
+		if len(s.list) == mostShapes {
+			s.overflowed = true
 			return value{}
 		}
 		at = uint16(len(s.list))

@@ -9,7 +9,7 @@ import (
 
 // neverReturns reports whether a block ends in a failed assertion.
 func neverReturns(block *flow.Block) bool {
-	return block.Cold && block.Call != nil && block.Call.Symbol == "__assertfail"
+	return block.Cold && block.Call != nil && block.Call.Symbol == flow.AssertFail
 }
 
 // writesOfBlock is what a block and its callee may write.
