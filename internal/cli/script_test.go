@@ -15,7 +15,7 @@ import (
 	"github.com/warpvet/warpvet/internal/toolchain"
 )
 
-var update = flag.Bool("update", false, "rewrite the expected output in the scripts")
+var update = flag.Bool("update", false, "rewrite the expected output in the scripts and the manual")
 
 // warpvet ends standard error with any status but 0, so that scripts can check which it was.
 func warpvet() {
@@ -27,6 +27,13 @@ func warpvet() {
 }
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"warpvet": warpvet}) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
 
 // runScripts runs transcripts in a folder where bin, src and examples are the fixtures.
 func runScripts(t *testing.T, dir, toolkit string) {
