@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/warpvet/warpvet/internal/cuda"
 	"github.com/warpvet/warpvet/internal/text"
 	"github.com/warpvet/warpvet/internal/toolchain"
 )
@@ -28,7 +29,7 @@ var errGateFailed = errors.New("the gate failed")
 
 // Run runs one command line and returns its exit status.
 func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	root := newRootCommand()
+	root := NewRootCommand()
 	// Cobra reads the process's arguments when given nil.
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(stdout)
@@ -36,7 +37,8 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	return reportError(stderr, root.ExecuteContext(ctx))
 }
 
-func newRootCommand() *cobra.Command {
+// NewRootCommand defines the whole command line.
+func NewRootCommand() *cobra.Command {
 	root := newReportCommand()
 	root.Use, root.Version = "warpvet FILE... [-- COMPILER FLAGS]", version()
 	root.Long = "warpvet reads CUDA binaries and says what the compiler made of their kernels, what it costs, and what to change.\n\n" + root.Long
@@ -69,6 +71,10 @@ func newRootCommand() *cobra.Command {
 		newExplainCommand(),
 		newDevicesCommand(),
 	)
+	if !cuda.Supported {
+		root.SetVersionTemplate(root.VersionTemplate() + "This build has no GPU support: `tune` can compile variants, but not run them.\n")
+	}
+	addCompletions(root)
 	return root
 }
 
@@ -100,7 +106,13 @@ func printDiagnostic(stderr io.Writer, message string) {
 	fmt.Fprintln(stderr, "warpvet:", text.Inert(message))
 }
 
+// release is set by the linker in a release build.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
 		return info.Main.Version
 	}

@@ -4,6 +4,9 @@ package cuda
 
 import "github.com/ebitengine/purego"
 
+// Supported says whether this build can load the driver.
+const Supported = true
+
 func openLibrary(name string) (*library, error) {
 	handle, err := purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err != nil {

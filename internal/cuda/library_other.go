@@ -4,6 +4,9 @@ package cuda
 
 import "errors"
 
+// Supported says whether this build can load the driver.
+const Supported = false
+
 func openLibrary(string) (*library, error) {
-	return nil, errors.New("this build cannot load one: that takes Linux, and a build without the static tag")
+	return nil, errors.New("this build has no GPU support, which takes a Linux build that is not the static one")
 }
