@@ -1,6 +1,6 @@
 //go:build linux
 
-// Bench runs warpvet beside NVIDIA's tools on real libraries and prints the ratios.
+// Bench runs warpvet beside NVIDIA's tools on real libraries and profiles, and prints the ratios.
 //
 //	go build ./cmd/warpvet && go run ./internal/cmd/bench -oracles DIR ./warpvet
 //
@@ -42,15 +42,22 @@ func main() {
 	var b bench
 	flag.StringVar(&b.oracles, "oracles", os.Getenv("WARPVET_ORACLES"), "the folder that .ci/install filled")
 	flag.IntVar(&b.runs, "runs", 5, "most runs of each command, of which the median counts")
+	only := flag.String("only", "", "run one part: profiles or libraries")
 	flag.Parse()
-	if flag.NArg() != 1 || b.oracles == "" || b.runs < 1 {
-		log.Fatal("usage: bench -oracles DIR PATH-OF-WARPVET")
+	if flag.NArg() != 1 || b.oracles == "" || b.runs < 1 || !slices.Contains([]string{"", "profiles", "libraries"}, *only) {
+		log.Fatal("usage: bench -oracles DIR [-only profiles|libraries] PATH-OF-WARPVET")
 	}
 	b.warpvet, b.toolkit = flag.Arg(0), nvtools.Toolkit(filepath.Join(b.oracles, "cuda-12.9"))
 	page, out := &doc.Page{}, bufio.NewWriter(os.Stdout)
 	// A child's peak memory starts from this process's, which stays small until compare's last step.
-	b.scale(page)
-	b.compare(page)
+	for _, part := range []struct {
+		name string
+		run  func(*doc.Page)
+	}{{"libraries", b.scale}, {"profiles", b.profiles}, {"libraries", b.compare}} {
+		if *only == "" || *only == part.name {
+			part.run(page)
+		}
+	}
 	page.WriteMarkdown(out)
 	check(out.Flush())
 }
