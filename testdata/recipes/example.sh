@@ -7,3 +7,18 @@ example() {
 }
 
 example nvcc moments.fatbin $(sass 80 90) $(ptx 90) examples/moments.cu
+
+example nvcc port/port.fatbin $(sass 61 70 120) examples/port/port.cu
+example nvcc port/mended.fatbin $(sass 61 70 120) -DMENDED examples/port/port.cu
+example nvcc13 port/cuda-13.fatbin $(sass 120) -DMENDED examples/port/port.cu
+
+example nvcc limbs/48.fatbin $(sass 90) -DCOPIES=48 examples/limbs/limbs.cu
+example nvcc limbs/4.fatbin $(sass 90) -DCOPIES=4 examples/limbs/limbs.cu
+
+example nvcc search/debug.fatbin $(sass 90) -G examples/search/search.cu
+example nvcc search/release.fatbin $(sass 90) examples/search/search.cu
+example nvcc search/rolled.fatbin $(sass 90) -DROLLED examples/search/search.cu
+
+example nvcc field/field.fatbin $(sass 90) examples/field/field.cu
+
+example nvcc gradient/gradient.fatbin $(sass 80 90) $(ptx 90) -DROWS=4 examples/gradient/gradient.cu
