@@ -25,11 +25,10 @@ runs:
         cache: false
     - name: Build warpvet
       shell: bash
-      working-directory: ${{ github.action_path }}
       env:
-        CGO_ENABLED: "0"
+        ACTION_REF: ${{ github.action_ref }}
         GOTOOLCHAIN: auto
-      run: go build -o "$RUNNER_TEMP/warpvet/" ./cmd/warpvet
+      run: bash "$GITHUB_ACTION_PATH/.github/build.sh" "$RUNNER_TEMP/warpvet"
     - name: Check the kernels
       shell: bash
       # Inputs reach the script as variables, never as part of its text.
