@@ -13,18 +13,18 @@ func newExplainCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:       "explain [RULE...]",
 		Short:     "Give a rule's background, with a before and after, or list the rules",
-		ValidArgs: rules.Names(),
+		ValidArgs: rules.NamesOf(rules.Explained),
 		RunE: func(command *cobra.Command, args []string) error {
 			layout := view.Rules{InFull: all || len(args) > 0}
 			for _, name := range args {
-				rule, err := rules.Find(name)
+				rule, err := rules.FindIn(rules.Explained, name)
 				if err != nil {
 					return err
 				}
 				layout.Rules = append(layout.Rules, rule)
 			}
 			if len(args) == 0 {
-				layout.Rules = rules.All
+				layout.Rules = rules.Explained
 			}
 			return output.write(command, layout)
 		},

@@ -76,15 +76,15 @@ func (t *traffic) cost(body *Body, s *step, index, laneBytes int) {
 		eachLane(&access, func(offset uint32) { lines[offset/wavefrontBytes] = true })
 		s.passes = uint8(len(lines))
 		s.leastPasses = min(s.leastPasses, s.passes)
-		s.globalBytes = float32(t.newBytes(index, &access)) / arch.WarpSize
+		moved, used := t.newBytes(index, &access)
+		s.globalBytes, s.leastBytes = float32(moved)/arch.WarpSize, float32(used)/arch.WarpSize
 	default:
 		body.Doubts.GlobalAddresses++
-		s.globalBytes = float32(laneBytes)
+		s.globalBytes, s.leastBytes = float32(laneBytes), float32(laneBytes)
 	}
 	if body.GlobalBytes += float64(s.globalBytes); in.Is(sass.Shared) {
 		body.SharedBytes += float64(laneBytes)
 	}
-	s.leastBytes = min(s.globalBytes, float32(laneBytes))
 }
 
 func eachLane(access *lanes.Access, visit func(offset uint32)) {
@@ -93,8 +93,8 @@ func eachLane(access *lanes.Access, visit func(offset uint32)) {
 	}
 }
 
-// newBytes is what an access adds to the bytes that its warp moves.
-func (t *traffic) newBytes(index int, access *lanes.Access) int {
+// newBytes is what an access adds to the bytes that its warp moves, and to those that it uses.
+func (t *traffic) newBytes(index int, access *lanes.Access) (moved, used int) {
 	// Looking further back would make a long unrolled loop quadratic.
 	const reach = 64
 	in := &t.graph.Code[index]
@@ -116,7 +116,7 @@ func (t *traffic) newBytes(index int, access *lanes.Access) int {
 		// Loading one array in another order of lanes, as a wrapped neighbour does, is taken to reread the same data.
 		if pointer != 0 && s.pointer == pointer && !store && !s.store && !slices.Contains(s.patterns, access.Offsets) {
 			s.patterns = append(s.patterns, access.Offsets)
-			return 0
+			return 0, 0
 		}
 	}
 	s := &stream{base, int(address.Base), pointer, store, [][arch.WarpSize]uint32{access.Offsets}, map[uint32]bool{}, map[uint32]bool{}, access.Bytes}
@@ -124,12 +124,12 @@ func (t *traffic) newBytes(index int, access *lanes.Access) int {
 	return s.add(access, uint32(address.Offset))
 }
 
-func (s *stream) add(access *lanes.Access, start uint32) int {
-	before := s.bytes()
+func (s *stream) add(access *lanes.Access, start uint32) (moved, used int) {
+	before, elements := s.bytes(), len(s.elements)
 	eachLane(access, func(offset uint32) {
 		s.elements[start+offset], s.sectors[(start+offset)/lanes.SectorBytes] = true, true
 	})
-	return s.bytes() - before
+	return s.bytes() - before, (len(s.elements) - elements) * s.elementBytes
 }
 
 // bytes leaves the unused parts of the sectors at both ends to the neighbouring warps.

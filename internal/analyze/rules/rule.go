@@ -44,22 +44,32 @@ var All = []*Rule{
 	genericAccess, narrowAccess, uncoalesced, bankConflict, sharedStaging, serializedMMA,
 }
 
-// Names lists the rules' names.
-func Names() []string {
-	names := make([]string, len(All))
-	for i, rule := range All {
+// Explained lists all that has help.
+var Explained = slices.Concat(All, Measured)
+
+// Names lists the names of All.
+func Names() []string { return NamesOf(All) }
+
+// NamesOf lists some rules' names.
+func NamesOf(list []*Rule) []string {
+	names := make([]string, len(list))
+	for i, rule := range list {
 		names[i] = rule.Name
 	}
 	return names
 }
 
-// Find looks a rule up by name, in any letter case.
-func Find(name string) (*Rule, error) {
-	at := slices.Index(Names(), strings.ToLower(name))
+// Find looks one of All up by name, in any letter case.
+func Find(name string) (*Rule, error) { return FindIn(All, name) }
+
+// FindIn is Find for another list.
+func FindIn(list []*Rule, name string) (*Rule, error) {
+	names := NamesOf(list)
+	at := slices.Index(names, strings.ToLower(name))
 	if at < 0 {
-		return nil, fmt.Errorf("unknown rule %q%s", name, text.Suggestion(name, Names()))
+		return nil, fmt.Errorf("unknown rule %q%s", name, text.Suggestion(name, names))
 	}
-	return All[at], nil
+	return list[at], nil
 }
 
 //go:embed help/*.md

@@ -3,6 +3,7 @@ package rules_test
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -176,5 +177,29 @@ func TestUnlinkedCode(t *testing.T) {
 	}
 	if severity(about(report, arch.Target{SM: 61}, "sines"), "local-array") != 0 {
 		t.Error("the slow path of sinf was taken for an array")
+	}
+}
+
+func TestRememberedAddressesDependOnTheBlock(t *testing.T) {
+	conflicts := func(shape model.Block) (count int) {
+		for _, f := range analyse(t, "accesses.fatbin", rules.Settings{Launch: model.LaunchHint{Block: shape}}).Findings {
+			if f.Rule == "bank-conflict" && f.Symbol == "transposed_4" {
+				count++
+			}
+		}
+		return count
+	}
+	wide, tall := model.Block{X: 32, Y: 8, Z: 1}, model.Block{X: 1, Y: 32, Z: 1}
+	if first, other, again := conflicts(wide), conflicts(tall), conflicts(wide); first == 0 || other != 0 || again != first {
+		t.Errorf("conflicts with blocks of %s, %s and %[1]s again: %[3]d, %d and %d", wide, tall, first, other, again)
+	}
+}
+
+func TestCountedNotesLeaveTheWarningsAsTheyAre(t *testing.T) {
+	whole := analyse(t, "variants.fatbin", block(256))
+	brief := pipeline.Analyse(t.Context(), &pipeline.Request{Paths: []string{testenv.Fixture("variants.fatbin")}, NotesAreCounted: true}, new(block(256)))
+	warnings := slices.IndexFunc(whole.Findings, func(f model.Finding) bool { return f.Severity == model.Note })
+	if warnings <= 0 || len(brief.Findings) != len(whole.Findings) || !reflect.DeepEqual(brief.Findings[:warnings], whole.Findings[:warnings]) {
+		t.Errorf("%d findings against %d, or the first %d differ", len(brief.Findings), len(whole.Findings), warnings)
 	}
 }
