@@ -9,12 +9,13 @@ import (
 	"github.com/warpvet/warpvet/internal/analyze/ceiling"
 	"github.com/warpvet/warpvet/internal/arch"
 	"github.com/warpvet/warpvet/internal/pipeline"
+	"github.com/warpvet/warpvet/internal/render/html"
 	"github.com/warpvet/warpvet/internal/render/view"
 )
 
 type ceilingFlags struct {
 	inputs              inputFlags
-	output              outputFlags
+	output              pageFlags
 	launch              ruleFlags
 	options             pipeline.CeilingOptions
 	measured            ceiling.Measurement
@@ -34,7 +35,8 @@ func newCeilingCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	f.inputs.register(command)
-	f.output.register(command)
+	f.output.register(command, usualFormats...)
+	f.output.registerSource(command)
 	f.launch.registerLaunch(command)
 	flags := command.Flags()
 	flags.Var(listFlag("gpus", &f.options.Devices, arch.FindDevice), "device", "estimate for these GPUs, such as H100 (default: the usual one of each architecture)")
@@ -66,7 +68,7 @@ func parseAmount(word string) (float64, error) {
 
 func (f *ceilingFlags) run(command *cobra.Command, args []string) error {
 	// Curves take most of the time, so a long result does without them.
-	const mostInText, mostInJSON = 4, 256
+	const mostInText, mostAsData = 4, 256
 	settings, err := f.launch.build()
 	if err != nil {
 		return err
@@ -79,12 +81,16 @@ func (f *ceilingFlags) run(command *cobra.Command, args []string) error {
 	}
 	options := f.options
 	options.Launch, options.Stdin, options.Explained = settings.LaunchHint, command.InOrStdin(), mostInText*max(1, len(options.Devices))
-	if f.output.format == formatJSON {
-		options.Explained = mostInJSON
-	} else if f.output.format != formatCSV && options.Loop == (ceiling.Selection{}) {
+	if f.output.format == formatJSON || f.output.format == formatHTML {
+		options.Explained = mostAsData
+	}
+	if f.output.format != formatJSON && f.output.format != formatCSV && options.Loop == (ceiling.Selection{}) {
 		options.Loop.Number = 1
 	}
 	request := f.inputs.build(command, args)
 	ceilings := withProgress(command, request, func() *pipeline.Ceilings { return pipeline.EstimateCeilings(command.Context(), request, &options) })
-	return f.output.deliver(command, view.Ceiling{Ceilings: ceilings, Measured: f.measured}, ceilings.Summary)
+	layout := view.Ceiling{Ceilings: ceilings, Measured: f.measured}
+	return f.output.deliver(command, layout, ceilings.Summary, func() *html.Document {
+		return layout.HTML(settings.LaunchHint, &f.output.lister, inspector(command.Context(), request))
+	})
 }

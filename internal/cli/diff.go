@@ -8,12 +8,13 @@ import (
 
 	"github.com/warpvet/warpvet/internal/arch"
 	"github.com/warpvet/warpvet/internal/pipeline"
+	"github.com/warpvet/warpvet/internal/render/html"
 	"github.com/warpvet/warpvet/internal/render/view"
 )
 
 type diffFlags struct {
 	inputs   inputFlags
-	output   outputFlags
+	output   pageFlags
 	settings ruleFlags
 	from, to arch.Target
 	all      bool
@@ -31,7 +32,8 @@ func newDiffCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	f.inputs.register(command)
-	f.output.register(command)
+	f.output.register(command, usualFormats...)
+	f.output.registerSource(command)
 	f.settings.register(command)
 	command.Flags().Var(valueFlag("arch", &f.from, arch.ParseTarget), "from", "the old architecture")
 	command.Flags().Var(valueFlag("arch", &f.to, arch.ParseTarget), "to", "the new architecture")
@@ -53,24 +55,37 @@ func (f *diffFlags) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	difference := withProgress(command, request, func() *pipeline.Difference {
-		before, after := *request, *request
-		before.Paths, after.Paths = paths[:1], paths[len(paths)-1:]
-		if byArchitecture {
-			before.Targets, after.Targets = []arch.Target{f.from}, []arch.Target{f.to}
-		}
-		d := pipeline.Diff(command.Context(), &before, &after, settings)
-		if d.Comparison != nil && request.Kernels != nil {
-			most := view.MostListings
-			if f.all {
-				most = math.MaxInt
-			}
-			d.Align(command.Context(), &before, &after, most)
+	before, after := *request, *request
+	before.Paths, after.Paths = paths[:1], paths[len(paths)-1:]
+	if byArchitecture {
+		before.Targets, after.Targets = []arch.Target{f.from}, []arch.Target{f.to}
+	}
+	layout := withProgress(command, request, func() view.Diff {
+		before, after := before, after
+		before.Progress, after.Progress = request.Progress, request.Progress
+		d := view.Diff{Difference: pipeline.Diff(command.Context(), &before, &after, settings), All: f.all}
+		if d.Comparison != nil {
+			d.Align(command.Context(), &before, &after, f.mostAligned(d, request))
 		}
 		return d
 	})
-	if difference.Comparison == nil {
-		return conclude(command, difference.Summary)
+	if layout.Comparison == nil {
+		return conclude(command, layout.Summary)
 	}
-	return f.output.deliver(command, view.Diff{Difference: difference, All: f.all}, difference.Summary)
+	return f.output.deliver(command, layout, layout.Summary, func() *html.Document {
+		return layout.HTML(&f.output.lister, inspector(command.Context(), &before), inspector(command.Context(), &after))
+	})
+}
+
+// mostAligned is how many pairs are shown instruction by instruction.
+func (f *diffFlags) mostAligned(d view.Diff, request *pipeline.Request) int {
+	switch {
+	case f.output.format == formatHTML && request.CanReread():
+		return d.MostAligned()
+	case f.output.format == formatHTML || request.Kernels == nil:
+		return 0
+	case f.all:
+		return math.MaxInt
+	}
+	return view.MostListings
 }

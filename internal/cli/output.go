@@ -27,10 +27,12 @@ const (
 	formatMarkdown = "markdown"
 )
 
+// formatSARIF is for a command whose view is a findingView.
 const formatSARIF = "sarif"
 
-// findingFormats are those of a command whose view is a findingView.
-var findingFormats = []string{formatText, formatJSON, formatCSV, formatMarkdown, formatSARIF}
+var usualFormats = []string{formatText, formatJSON, formatCSV, formatMarkdown}
+
+var findingFormats = append(slices.Clone(usualFormats), formatSARIF)
 
 type findingView interface{ SARIF() sarif.Run }
 
@@ -42,7 +44,7 @@ type outputFlags struct {
 // register adds the flags, with the usual formats unless others are given.
 func (o *outputFlags) register(command *cobra.Command, formats ...string) {
 	if o.format = formatText; formats == nil {
-		formats = []string{formatText, formatJSON, formatCSV, formatMarkdown}
+		formats = usualFormats
 	}
 	addChoice(command, &o.format, "format", "output format", formats...)
 	command.Flags().StringVarP(&o.path, "output", "o", "", "write to this file instead of standard output")
@@ -53,13 +55,15 @@ func isTerminal(w io.Writer) bool {
 	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
+func (o *outputFlags) isStandard() bool { return o.path == "" || o.path == "-" }
+
 // stream runs fill on the chosen destination. A file is left as it was if fill fails.
 func (o *outputFlags) stream(command *cobra.Command, fill func(w *bufio.Writer, colour bool) error) error {
 	buffered := func(destination io.Writer) error {
 		w := bufio.NewWriterSize(destination, 1<<16)
 		return errors.Join(fill(w, isTerminal(destination) && os.Getenv("NO_COLOR") == ""), w.Flush())
 	}
-	if o.path == "" || o.path == "-" {
+	if o.isStandard() {
 		return buffered(command.OutOrStdout())
 	}
 	if slices.ContainsFunc(command.Flags().Args(), func(arg string) bool { return sameFile(arg, o.path) }) {
@@ -101,8 +105,12 @@ func (o *outputFlags) write(command *cobra.Command, v view.View) error {
 
 // deliver renders the result of a run, unless the run read nothing, and gives its errors.
 func (o *outputFlags) deliver(command *cobra.Command, v view.View, summary *pipeline.Summary) error {
+	return deliverWith(command, summary, func() error { return o.write(command, v) })
+}
+
+func deliverWith(command *cobra.Command, summary *pipeline.Summary, write func() error) error {
 	if summary.Failed() {
 		return conclude(command, summary)
 	}
-	return errors.Join(o.write(command, v), conclude(command, summary))
+	return errors.Join(write(), conclude(command, summary))
 }

@@ -7,16 +7,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/warpvet/warpvet/internal/analyze/profile"
 	"github.com/warpvet/warpvet/internal/names"
 	"github.com/warpvet/warpvet/internal/pipeline"
 	"github.com/warpvet/warpvet/internal/render/flame"
+	"github.com/warpvet/warpvet/internal/render/html"
 	"github.com/warpvet/warpvet/internal/render/view"
 )
 
 const formatPprof = "pprof"
 
 type profileFlags struct {
-	output  outputFlags
+	output  pageFlags
 	pattern string
 	all     bool
 }
@@ -39,6 +41,7 @@ func newProfileCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	f.output.register(command, formatText, formatJSON, formatCSV, formatMarkdown, formatPprof)
+	f.output.registerSource(command)
 	command.Flags().StringVarP(&f.pattern, "kernel", "k", "", "only launches whose mangled or demangled name matches this text or regular expression")
 	command.Flags().BoolVar(&f.all, "all", false, "explain every kernel, however little time it took, and show the notes")
 	return command
@@ -50,20 +53,25 @@ func (f *profileFlags) run(command *cobra.Command, args []string) error {
 		return f.writePprof(command, request)
 	}
 	profiles, summary := pipeline.ExplainProfiles(command.Context(), request)
+	inspect := func(wanted []*profile.Launch, render func(int, *pipeline.Inspected) *html.Detail) []*html.Detail {
+		return pipeline.InspectLaunches(command.Context(), wanted, render)
+	}
 	if len(profiles) == 1 {
-		return f.output.deliver(command, view.Profile{Profile: profiles[0], Summary: summary, All: f.all}, summary)
+		layout := view.Profile{Profile: profiles[0], Summary: summary, All: f.all}
+		return f.output.deliver(command, layout, summary, func() *html.Document { return layout.HTML(&f.output.lister, inspect) })
 	}
 	if len(summary.Errors) > 0 && min(len(profiles[0].Launches), len(profiles[1].Launches)) == 0 {
 		return conclude(command, summary)
 	}
-	return f.output.deliver(command, view.ProfileComparison{Old: profiles[0], New: profiles[1], Summary: summary, All: f.all}, summary)
+	layout := view.ProfileComparison{Old: profiles[0], New: profiles[1], Summary: summary, All: f.all}
+	return f.output.deliver(command, layout, summary, func() *html.Document { return layout.HTML(&f.output.lister, inspect) })
 }
 
 func (f *profileFlags) writePprof(command *cobra.Command, request *pipeline.Request) error {
 	switch {
 	case len(request.Paths) > 1:
 		return errors.New("--format pprof takes one report; export each, and compare them with `go tool pprof -diff_base`")
-	case (f.output.path == "" || f.output.path == "-") && isTerminal(command.OutOrStdout()):
+	case f.output.isStandard() && isTerminal(command.OutOrStdout()):
 		return errors.New("--format pprof is binary; name a file with -o")
 	}
 	kernels, summary := pipeline.SumProfiles(command.Context(), request)

@@ -9,13 +9,14 @@ import (
 
 	"github.com/warpvet/warpvet/internal/model"
 	"github.com/warpvet/warpvet/internal/pipeline"
+	"github.com/warpvet/warpvet/internal/render/html"
 	"github.com/warpvet/warpvet/internal/render/view"
 )
 
 func newReportCommand() *cobra.Command {
 	var (
 		inputs   inputFlags
-		output   outputFlags
+		output   pageFlags
 		settings ruleFlags
 		all      bool
 		failOn   model.Severity
@@ -34,8 +35,18 @@ func newReportCommand() *cobra.Command {
 				return err
 			}
 			request.NotesAreCounted = !all && output.format == formatText
-			report := withProgress(command, request, func() *pipeline.Report { return pipeline.Analyse(command.Context(), request, chosen) })
-			err = output.deliver(command, view.Report{Report: report, All: all}, report.Summary)
+			var functions []pipeline.Function
+			report := withProgress(command, request, func() (report *pipeline.Report) {
+				if output.format != formatHTML {
+					return pipeline.Analyse(command.Context(), request, chosen)
+				}
+				report, functions = pipeline.Inventory(command.Context(), request, chosen)
+				return report
+			})
+			layout := view.Report{Report: report, All: all}
+			err = output.deliver(command, layout, report.Summary, func() *html.Document {
+				return layout.HTML(functions, &output.lister, inspector(command.Context(), request))
+			})
 			// Findings are sorted worst first.
 			if failOn != 0 && len(report.Findings) > 0 && report.Findings[0].Severity >= failOn {
 				err = errors.Join(err, errGateFailed)
@@ -45,6 +56,7 @@ func newReportCommand() *cobra.Command {
 	}
 	inputs.register(command)
 	output.register(command, findingFormats...)
+	output.registerSource(command)
 	settings.register(command)
 	command.Flags().BoolVar(&all, "all", false, "show every finding, notes included")
 	addFailOnFlag(command, &failOn, "exit with status 1 if a finding is at least this severe", model.Note)

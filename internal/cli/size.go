@@ -11,7 +11,7 @@ import (
 func newSizeCommand() *cobra.Command {
 	var (
 		inputs inputFlags
-		output outputFlags
+		output pageFlags
 		layout = view.Size{Top: 8}
 	)
 	command := &cobra.Command{
@@ -25,11 +25,11 @@ func newSizeCommand() *cobra.Command {
 				account, layout.Summary = pipeline.Size(command.Context(), request)
 				return account
 			})
-			return output.deliver(command, layout, layout.Summary)
+			return output.deliver(command, layout, layout.Summary, layout.HTML)
 		},
 	}
 	inputs.register(command)
-	output.register(command)
+	output.register(command, usualFormats...)
 	command.Flags().Var(valueFlag("count", &layout.Top, parseCount), "top", "rows of modules, templates and duplicates in text and Markdown (default 8; 0 for all)")
 	return command
 }

@@ -18,6 +18,8 @@ import (
 
 	"github.com/warpvet/warpvet/internal/arch"
 	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/pipeline"
+	"github.com/warpvet/warpvet/internal/render/html"
 	"github.com/warpvet/warpvet/internal/render/view"
 	"github.com/warpvet/warpvet/internal/toolchain"
 	"github.com/warpvet/warpvet/internal/tune"
@@ -30,7 +32,7 @@ const workerCommand = "tune-worker"
 
 type tuneFlags struct {
 	tune.Options
-	output             outputFlags
+	output             pageFlags
 	layout             view.Tune
 	draft, compileOnly bool
 	kernel, l2         string
@@ -49,7 +51,8 @@ func newTuneCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	flags := command.Flags()
-	f.output.register(command)
+	f.output.register(command, usualFormats...)
+	f.output.registerSource(command)
 	flags.BoolVar(&f.draft, "init", false, "draft a spec for the kernels of a .cu file")
 	flags.StringVarP(&f.kernel, "kernel", "k", "", "with --init, the kernels whose name matches this text or regular expression")
 	flags.BoolVar(&f.compileOnly, "compile-only", false, "list registers, spills, occupancy and ceilings; needs no GPU")
@@ -111,7 +114,7 @@ func (f *tuneFlags) run(command *cobra.Command, args []string) (err error) {
 	} else if err != nil {
 		return err
 	}
-	if err := f.output.write(command, f.layout); err != nil {
+	if err := f.output.write(command, f.layout, func() *html.Document { return f.page(ctx) }); err != nil {
 		return err
 	}
 	usable := func(s model.Standing) bool {
@@ -121,6 +124,19 @@ func (f *tuneFlags) run(command *cobra.Command, args []string) (err error) {
 		return errGateFailed
 	}
 	return nil
+}
+
+// page reads the candidates' code from the compiler's cache.
+func (f *tuneFlags) page(ctx context.Context) *html.Document {
+	var cubins pipeline.Request
+	cubinOf := func(c *model.Candidate) string {
+		path := f.CubinOf(ctx, c)
+		if !slices.Contains(cubins.Paths, path) {
+			cubins.Paths = append(cubins.Paths, path)
+		}
+		return path
+	}
+	return f.layout.HTML(f.devices, cubinOf, &f.output.lister, inspector(ctx, &cubins))
 }
 
 func (f *tuneFlags) writeDraft(command *cobra.Command, source string) error {

@@ -41,6 +41,15 @@ type Build struct {
 	Epilogue string
 }
 
+// compilerFlags keeps a request for line information, with which a page shows the source.
+func (b *Build) compilerFlags() []string {
+	flags := withoutOutputs(b.Flags)
+	if slices.Contains(b.Flags, "-lineinfo") || slices.Contains(b.Flags, "--generate-line-info") {
+		flags = append(flags, "-lineinfo")
+	}
+	return flags
+}
+
 type cacheEntry struct {
 	Inputs map[string]string
 	Cubin  string
@@ -77,7 +86,7 @@ func (c *Cache) Cubin(ctx context.Context, build Build) (string, error) {
 	if slices.ContainsFunc(build.Flags, namesTarget) {
 		return "", errors.New("the compiler flags name an architecture; use --arch")
 	}
-	key := fmt.Sprintf("%q", []string{c.nvcc, c.Version, fmt.Sprintf("%#v", build),
+	key := fmt.Sprintf("%q", []string{c.nvcc, c.Version, fmt.Sprintf("%#v %q", build, build.compilerFlags()),
 		os.Getenv("NVCC_PREPEND_FLAGS"), os.Getenv("NVCC_APPEND_FLAGS"), os.Getenv("NVCC_CCBIN"), os.Getenv("CPATH"), os.Getenv("CPLUS_INCLUDE_PATH")})
 	entryPath := filepath.Join(c.dir, digest([]byte(key))+".json")
 	var entry cacheEntry
@@ -130,7 +139,7 @@ func (c *Cache) compile(ctx context.Context, build Build) (cubin []byte, inputs 
 			return nil, nil, err
 		}
 	}
-	flags := append(withoutOutputs(build.Flags), "-arch", build.Target.String(), "-cubin", "-MD", "-MF", rule, "-x", "cu", source)
+	flags := append(build.compilerFlags(), "-arch", build.Target.String(), "-cubin", "-MD", "-MF", rule, "-x", "cu", source)
 	if cubin, err = run(ctx, build.Directory, c.nvcc, flags); err != nil {
 		return nil, nil, err
 	}

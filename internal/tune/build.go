@@ -58,7 +58,7 @@ func (b *builder) build(ctx context.Context, entries []*entry, progress func(don
 		if b.describe(e); e.result.Status == model.CandidateFailed {
 			continue
 		}
-		build := toolchain.Build{Source: b.Spec.Source, Directory: b.Spec.Directory, Target: b.target, Flags: e.result.Flags, Epilogue: instantiations(e.Launches)}
+		build := b.buildOf(e.Launches, b.target, e.result.Flags)
 		key := fmt.Sprint(build)
 		if groups[key] = append(groups[key], e); len(groups[key]) == 1 {
 			order = append(order, build)

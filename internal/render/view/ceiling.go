@@ -95,13 +95,15 @@ func (c Ceiling) overview(short map[string]string) *doc.Table {
 	return table
 }
 
-func (c Ceiling) explain(page *doc.Page, r *pipeline.Ceiling, name string) {
-	loop := &r.Loops[0]
-	title := name + " on " + gpuName(&r.GPU)
-	if r.GPU.Name != "" {
-		title += fmt.Sprintf(" (%s, %d SMs, %d MHz)", r.GPU.SM, r.GPU.SMCount, r.GPU.ClockMHz)
+func describeGPU(gpu *ceiling.GPU) string {
+	if gpu.Name == "" {
+		return gpuName(gpu)
 	}
-	page.Heading(doc.Plain, "", title)
+	return fmt.Sprintf("%s (%s, %d SMs, %d MHz)", gpuName(gpu), gpu.SM, gpu.SMCount, gpu.ClockMHz)
+}
+
+func (c Ceiling) addAccount(page *doc.Page, r *pipeline.Ceiling) {
+	loop := &r.Loops[0]
 	page.Detail("%s cycles per iteration at %d warps per SM, bound by %s.", figure(loop.Cycles), loop.Warps, loop.BoundBy)
 	for _, line := range slices.Concat(describeRates(r, loop), c.describeMeasured(r, loop), describeLimits(loop), describePath(r, loop)) {
 		page.Detail("%s", line)
@@ -109,6 +111,18 @@ func (c Ceiling) explain(page *doc.Page, r *pipeline.Ceiling, name string) {
 	if assumed := assumptions(r, loop); len(assumed) > 0 {
 		page.Detail("Assumed: %s.", strings.Join(assumed, "; "))
 	}
+}
+
+const latencyCaveat = "The curve leaves out the latency of memory, so few warps will do worse than it shows."
+
+func relativeRate(point *ceiling.Estimate, loop *ceiling.Loop) float64 {
+	return float64(point.Warps) / point.Cycles * loop.Cycles / float64(loop.Warps)
+}
+
+func (c Ceiling) explain(page *doc.Page, r *pipeline.Ceiling, name string) {
+	loop := &r.Loops[0]
+	page.Heading(doc.Plain, "", name+" on "+describeGPU(&r.GPU))
+	c.addAccount(page, r)
 
 	loads := doc.NewTable("unit", "busy cycles", "load")
 	for _, load := range loop.Loads {
@@ -125,11 +139,11 @@ func (c Ceiling) explain(page *doc.Page, r *pipeline.Ceiling, name string) {
 			if point.Warps > r.Resident {
 				warps += " (do not fit)"
 			}
-			curve.Add(warps, figure(point.Cycles), wholePercent(float64(point.Warps)/point.Cycles*loop.Cycles/float64(loop.Warps)), point.BoundBy)
+			curve.Add(warps, figure(point.Cycles), wholePercent(relativeRate(&point, loop)), point.BoundBy)
 		}
 		page.Table(curve)
 		if loop.GlobalBytes > 0 {
-			page.Paragraph("The curve leaves out the latency of memory, so few warps will do worse than it shows.")
+			page.Paragraph(latencyCaveat)
 		}
 	}
 }

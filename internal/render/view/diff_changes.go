@@ -111,8 +111,8 @@ func (d Diff) addGroup(page *doc.Page, group changeGroup, name string) {
 			page.Detail("%s", strings.Join(sentences, " "))
 		}
 	}
-	if c.Basis == diff.ByTemplate || c.Basis == diff.ByCode || c.Basis == diff.BySimilarity {
-		page.Detail("Paired by %s with %s.", c.Basis, names.Shorten([]string{c.Old.Symbol})[c.Old.Symbol])
+	for _, sentence := range describePairing(c) {
+		page.Detail("%s", sentence)
 	}
 	if where := spread(group.changes, func(c *diff.Change) (string, arch.Target) { return c.New.Symbol, c.New.Target }); where != "" {
 		page.Detail("Found %s; this is the largest.", where)
@@ -120,6 +120,14 @@ func (d Diff) addGroup(page *doc.Page, group changeGroup, name string) {
 	if rows := d.Listings[c.New]; rows != nil {
 		d.addListing(page, rows, c.Verdict)
 	}
+}
+
+// describePairing is empty unless the names differ.
+func describePairing(c *diff.Change) []string {
+	if c.Basis != diff.ByTemplate && c.Basis != diff.ByCode && c.Basis != diff.BySimilarity {
+		return nil
+	}
+	return []string{fmt.Sprintf("Paired by %s with %s.", c.Basis, names.Shorten([]string{c.Old.Symbol})[c.Old.Symbol])}
 }
 
 func someOf(words []string) string {

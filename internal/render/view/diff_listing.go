@@ -14,8 +14,7 @@ import (
 // MostListings is how many pairs the default output shows instruction by instruction.
 const MostListings = 3
 
-func (d Diff) addListing(page *doc.Page, rows []diff.Row, verdict diff.Verdict) {
-	const mostListingLines = 120
+func addMix(page *doc.Page, rows []diff.Row) {
 	table := doc.NewTable("instructions", "old", "new", "change")
 	for _, row := range mixOf(rows) {
 		if row.Old != row.New {
@@ -27,12 +26,24 @@ func (d Diff) addListing(page *doc.Page, rows []diff.Row, verdict diff.Verdict) 
 	} else {
 		page.Detail("The instruction mix is the same.")
 	}
+}
+
+// addInvisibleChange follows the mix of two listings that read the same.
+func addInvisibleChange(page *doc.Page, verdict diff.Verdict) {
+	if verdict == diff.Rescheduled {
+		page.Detail("So are the instructions and their order: only stall counts, barriers, reuse flags or NOPs differ.")
+	} else {
+		page.Detail("So are the instructions: what differs is a branch target, a callee, a constant table or a resource figure.")
+	}
+}
+
+func (d Diff) addListing(page *doc.Page, rows []diff.Row, verdict diff.Verdict) {
+	const mostListingLines = 120
+	addMix(page, rows)
 	lines := hunksOf(rows, verdict)
 	switch {
-	case len(lines) == 0 && verdict == diff.Rescheduled:
-		page.Detail("So are the instructions and their order: only stall counts, barriers, reuse flags or NOPs differ.")
 	case len(lines) == 0:
-		page.Detail("So are the instructions: what differs is a branch target, a callee, a constant table or a resource figure.")
+		addInvisibleChange(page, verdict)
 	case len(lines) > mostListingLines && !d.All:
 		page.Verbatim("diff", strings.Join(lines[:mostListingLines], "\n"))
 		page.Detail("--all shows %s.", text.Count(len(lines)-mostListingLines, "more line"))

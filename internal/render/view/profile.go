@@ -96,13 +96,7 @@ func (p Profile) Page() *doc.Page {
 	if len(groups) == 0 {
 		return page
 	}
-	var devices []string
-	for _, group := range groups {
-		if l := group.median(); l.Device != "" && !slices.Contains(devices, l.Device) {
-			devices = append(devices, l.Device)
-		}
-	}
-	page.Paragraph("%s: %s.", p.Path, strings.TrimSuffix(countLaunches(len(p.Launches))+" on "+text.List(devices), " on "))
+	p.addOpening(page, groups)
 	if len(groups) > 1 {
 		table := doc.NewTable("kernel", "shape", "launches", "total time", "first warning")
 		for _, group := range groups {
@@ -129,6 +123,16 @@ func (p Profile) Page() *doc.Page {
 	return page
 }
 
+func (p Profile) addOpening(page *doc.Page, groups []launchGroup) {
+	var devices []string
+	for _, group := range groups {
+		if l := group.median(); l.Device != "" && !slices.Contains(devices, l.Device) {
+			devices = append(devices, l.Device)
+		}
+	}
+	page.Paragraph("%s: %s.", p.Path, strings.TrimSuffix(countLaunches(len(p.Launches))+" on "+text.List(devices), " on "))
+}
+
 func countLaunches(n int) string {
 	if n == 1 {
 		return "1 launch"
@@ -144,12 +148,7 @@ func (p Profile) addGroup(page *doc.Page, group *launchGroup, name string) (hidd
 		heading += fmt.Sprintf(", the median of %s (%s to %s)", countLaunches(count), launchTime(group.launches[0].DurationNS), launchTime(group.launches[count-1].DurationNS))
 	}
 	page.Heading(doc.Plain, "==", heading)
-	page.Detail("%s", l.Bottleneck)
-	addCounts(page, l)
-	if !l.Debug {
-		addStalls(page, l)
-		addLoop(page, l.Loop)
-	}
+	addVerdict(page, l)
 	for i := range l.Findings {
 		if f := &l.Findings[i]; f.Severity == model.Note && !p.All {
 			hidden++
@@ -161,6 +160,15 @@ func (p Profile) addGroup(page *doc.Page, group *launchGroup, name string) (hidd
 		addLines(page, l.Lines)
 	}
 	return hidden
+}
+
+func addVerdict(page *doc.Page, l *profile.Launch) {
+	page.Detail("%s", l.Bottleneck)
+	addCounts(page, l)
+	if !l.Debug {
+		addStalls(page, l)
+		addLoop(page, l.Loop)
+	}
 }
 
 func addCounts(page *doc.Page, l *profile.Launch) {

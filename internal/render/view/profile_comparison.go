@@ -35,14 +35,26 @@ func bothSides(pair profile.Pair, spell func(*profile.Launch) string) string {
 	return before + " -> " + after
 }
 
+// warningOrNone does not vouch for a launch whose report lacks metrics.
+func warningOrNone(l *profile.Launch) string {
+	if len(l.Missing) > 0 {
+		return cmp.Or(firstWarning(l), "?")
+	}
+	return cmp.Or(firstWarning(l), "none")
+}
+
+func (c ProfileComparison) addOpening(page *doc.Page) {
+	page.Paragraph("%s (%s) against %s (%s). Each time is one measurement, so a few percent may be noise.",
+		c.New.Path, countLaunches(len(c.New.Launches)), c.Old.Path, countLaunches(len(c.Old.Launches)))
+}
+
 // Page has a row for each pair, and says what bounds those whose worst finding changed.
 func (c ProfileComparison) Page() *doc.Page {
 	const mostRows = 40
 	page, pairs := &doc.Page{}, c.pairs()
 	short := launchNames(slices.Concat(c.Old.Launches, c.New.Launches))
 	name := func(l *profile.Launch) string { return short[l.Symbol] }
-	page.Paragraph("%s (%s) against %s (%s). Each time is one measurement, so a few percent may be noise.",
-		c.New.Path, countLaunches(len(c.New.Launches)), c.Old.Path, countLaunches(len(c.Old.Launches)))
+	c.addOpening(page)
 	shown := pairs
 	if !c.All {
 		shown = pairs[:min(len(pairs), mostRows)]
@@ -66,12 +78,7 @@ func (c ProfileComparison) Page() *doc.Page {
 				}
 				return text.Number(int(*l.WarpInstructions))
 			}),
-			bothSides(pair, func(l *profile.Launch) string {
-				if len(l.Missing) > 0 {
-					return cmp.Or(firstWarning(l), "?")
-				}
-				return cmp.Or(firstWarning(l), "none")
-			}))
+			bothSides(pair, warningOrNone))
 	}
 	page.Table(table)
 	if len(shown) < len(pairs) {

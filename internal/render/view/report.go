@@ -124,8 +124,7 @@ func (r Report) Page() *doc.Page {
 	return best
 }
 
-func (r Report) page(groups []findingGroup, left int) *doc.Page {
-	page := &doc.Page{}
+func (r Report) opening() string {
 	opening := text.Count(r.Kernels, "kernel")
 	if len(r.Targets) > 0 {
 		opening += " for " + targetList(r.Targets)
@@ -133,7 +132,12 @@ func (r Report) page(groups []findingGroup, left int) *doc.Page {
 	if opening += "; " + text.Count(r.Instructions, "instruction"); r.Undecoded > 0 {
 		opening += fmt.Sprintf(", %s of them not decoded", text.Number(r.Undecoded))
 	}
-	page.Paragraph("%s.", opening)
+	return opening
+}
+
+func (r Report) page(groups []findingGroup, left int) *doc.Page {
+	page := &doc.Page{}
+	page.Paragraph("%s.", r.opening())
 	addGroups(page, groups)
 	addSkipped(page, r.Summary)
 

@@ -29,6 +29,11 @@ type Disassembly struct {
 	Sources     sourcefile.Cache
 }
 
+const (
+	debugCaveat    = "Built with -G: none of this says anything about a release build."
+	unlinkedCaveat = "Not linked yet: registers and stack can grow."
+)
+
 // Text appends a function's summary and listing.
 func (p *Disassembly) Text(out []byte, shown pipeline.Shown) []byte {
 	f, l := shown.Function, shown.Listing
@@ -36,9 +41,9 @@ func (p *Disassembly) Text(out []byte, shown pipeline.Shown) []byte {
 	out = appendLine(out, "   %s, %s: %s", shown.Module.Origin, shown.Module.Target, describeShown(shown))
 	switch {
 	case shown.Module.Debug:
-		out = appendLine(out, "   Built with -G: none of this says anything about a release build.")
+		out = appendLine(out, "   "+debugCaveat)
 	case shown.Module.Unlinked:
-		out = appendLine(out, "   Not linked yet: registers and stack can grow.")
+		out = appendLine(out, "   "+unlinkedCaveat)
 	}
 	if f.Body != nil && !p.SummaryOnly {
 		out = append(out, '\n')
@@ -148,9 +153,9 @@ func spillTraffic(t listing.Totals) string {
 	return fmt.Sprintf(", %s and %s", text.Count(t.SpillLoads, "spill load"), text.Count(t.SpillStores, "spill store"))
 }
 
-func (p *Disassembly) appendPeak(out []byte, l *listing.Listing, loops []listing.Loop) []byte {
-	const mostProducers = 8
-	peak := l.Peak()
+const mostProducers = 8
+
+func describePeak(l *listing.Listing, peak listing.Peak, loops []listing.Loop) string {
 	where := fmt.Sprintf("%04x", l.Graph.Code[peak.At].Offset)
 	for _, loop := range loops {
 		if loop.Loop == l.Graph.BlockOf(peak.At).Loop {
@@ -164,7 +169,12 @@ func (p *Disassembly) appendPeak(out []byte, l *listing.Listing, loops []listing
 	if len(l.Graph.Structure().Calls) > 0 {
 		scope = ", calls and the compiler's helpers aside"
 	}
-	out = appendLine(append(out, '\n'), "   Peak%s: %s live at %s.", scope, text.Count(peak.Live, "register"), where)
+	return fmt.Sprintf("Peak%s: %s live at %s.", scope, text.Count(peak.Live, "register"), where)
+}
+
+func (p *Disassembly) appendPeak(out []byte, l *listing.Listing, loops []listing.Loop) []byte {
+	peak := l.Peak()
+	out = appendLine(append(out, '\n'), "   %s", describePeak(l, peak, loops))
 	left := peak.Live
 	for _, producer := range peak.Producers[:min(len(peak.Producers), mostProducers)] {
 		what := producer.What

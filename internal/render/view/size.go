@@ -65,13 +65,8 @@ var kindMeanings = map[size.Kind]string{
 // Page has a table for each way of splitting the bytes, and then the savings.
 func (s Size) Page() *doc.Page {
 	page := &doc.Page{}
-	page.Paragraph("%s bytes of device code in %s; %s uncompressed.", text.Number(s.Total.Stored), text.Count(len(s.Account.Modules), "module"), text.Number(s.Total.Uncompressed))
-	if s.Total.Stored != s.Total.Uncompressed {
-		page.Detail("Within a compressed image, bytes in the file are shared out in proportion to the uncompressed ones.")
-	}
-	page.Table(sizeTable(s, "target", "if dropped, its GPU has", s.Targets, 0, func(row *size.TargetRow) (string, string) {
-		return targetLabel(row), remainingCode(row)
-	}))
+	s.addOpening(page)
+	page.Table(s.targetTable())
 	page.Table(sizeTable(s, "kind", "holds", s.Kinds, 0, func(row *size.KindRow) (string, string) { return string(row.Kind), kindMeanings[row.Kind] }))
 	oneFile := !slices.ContainsFunc(s.Account.Modules, func(row size.ModuleRow) bool { return row.File != s.Account.Modules[0].File })
 	page.Table(sizeTable(s, "module", "largest template", s.Account.Modules, s.Top, func(row *size.ModuleRow) (string, string) {
@@ -79,18 +74,37 @@ func (s Size) Page() *doc.Page {
 	}))
 	page.Table(sizeTable(s, "template", "instances", s.Templates, s.Top, func(row *size.TemplateRow) (string, string) {
 		if row.Name == "" {
-			return "(all else)", ""
+			return allElse, ""
 		}
 		return lastScope(row.Name), text.Number(row.Instances)
 	}))
+	s.addDuplicates(page)
+	s.addSavings(page)
+	return page
+}
+
+const allElse = "(all else)"
+
+func (s Size) addOpening(page *doc.Page) {
+	page.Paragraph("%s bytes of device code in %s; %s uncompressed.", text.Number(s.Total.Stored), text.Count(len(s.Account.Modules), "module"), text.Number(s.Total.Uncompressed))
+	if s.Total.Stored != s.Total.Uncompressed {
+		page.Detail("Within a compressed image, bytes in the file are shared out in proportion to the uncompressed ones.")
+	}
+}
+
+func (s Size) targetTable() *doc.Table {
+	return sizeTable(s, "target", "if dropped, its GPU has", s.Targets, 0, func(row *size.TargetRow) (string, string) {
+		return targetLabel(row), remainingCode(row)
+	})
+}
+
+func (s Size) addDuplicates(page *doc.Page) {
 	if len(s.Duplicates) > 0 {
 		short := shortNames(s.Duplicates, func(d *size.Duplicate) string { return d.Symbol })
 		page.Table(sizeTable(s, "extra copies of", "modules", s.Duplicates, s.Top, func(row *size.Duplicate) (string, string) {
 			return short[row.Symbol], text.Number(len(row.Modules))
 		}))
 	}
-	s.addSavings(page)
-	return page
 }
 
 func targetLabel(row *size.TargetRow) string {

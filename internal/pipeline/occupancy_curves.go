@@ -1,0 +1,50 @@
+package pipeline
+
+import (
+	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/model"
+)
+
+// OccupancyCurves is a launch's occupancy, and what it would be with one resource changed.
+// A curve has a step at the last value of each level.
+type OccupancyCurves struct {
+	Occupancy
+	ByRegisters, ByThreads, ByShared []Step
+}
+
+// occupancyCurves is nil if the limits of the GPU are not known.
+func occupancyCurves(kernel model.Kernel, gpu arch.SM, hint model.LaunchHint) *OccupancyCurves {
+	const driversCarveout = -1
+	occupancy, err := OccupancyOf(kernel, gpu, hint, driversCarveout)
+	if err != nil {
+		return nil
+	}
+	limits := occupancy.Limits
+	curve := func(most, stride int, vary func(*arch.Launch, int)) (steps []Step) {
+		for value := stride; value <= most; value += stride {
+			launch := occupancy.Launch.Needs
+			vary(&launch, value)
+			fit := fitOf(limits, &kernel.Resources, launch)
+			if last := len(steps) - 1; last >= 0 && steps[last].Warps == fit.Warps {
+				steps = steps[:last]
+			}
+			steps = append(steps, Step{value, fit.Blocks, fit.Warps})
+		}
+		return steps
+	}
+	return &OccupancyCurves{
+		Occupancy:   occupancy,
+		ByRegisters: curve(limits.RegistersPerThread, 1, func(l *arch.Launch, registers int) { l.Registers = registers }),
+		ByThreads:   curve(limits.ThreadsPerBlock, arch.WarpSize, func(l *arch.Launch, threads int) { l.Threads = threads }),
+		ByShared:    curve(limits.SharedPerBlock, limits.SharedUnit, func(l *arch.Launch, bytes int) { l.SharedBytes = bytes }),
+	}
+}
+
+// fitOf is empty for a block that the kernel was not compiled for.
+func fitOf(limits *arch.Limits, kernel *model.Resources, launch arch.Launch) arch.Occupancy {
+	required := kernel.RequiredBlock.Threads()
+	if kernel.MaxThreads > 0 && launch.Threads > kernel.MaxThreads || required > 0 && launch.Threads != required {
+		return arch.Occupancy{}
+	}
+	return limits.Occupancy(launch)
+}

@@ -1,0 +1,62 @@
+// Draws an html.Chart: series over two axes, or bars and intervals.
+
+function fitScale(axis, values, from, to) {
+  const most = largest(values, axis.max ?? 0);
+  return axis.log ? logScale(Math.min(...values), most, from, to) : linearScale(0, most, from, to, { binary: axis.binary });
+}
+
+function seriesShape({ style, points }, x, y, colour) {
+  if (style === "dots" || style === "rings") {
+    return points.map(([px, py]) => svg("circle", { class: [style, colour], cx: x.at(px), cy: y.at(py), r: 4.5 }, svg("title", {}, `${formatCount(px)}, ${formatCount(py)}`)));
+  }
+  const moves = points.map(([px, py], i) => (style === "steps"
+    ? `${i ? "V" : `M${x.at(0)} `}${y.at(py)}H${x.at(px)}`
+    : `${i ? "L" : "M"}${x.at(px)} ${y.at(py)}`));
+  return svg("path", { class: ["curve", style, colour], d: moves.join("") });
+}
+
+const legendKey = (sign, colour, label) => el("span", { class: "key" }, el("b", { class: colour }, sign), ` ${label}`);
+
+function seriesPlot(chart) {
+  const [height, left, top, bottom] = [190, 54, 8, 154];
+  const drawable = ([px, py]) => px !== null && py !== null && (!chart.x.log || px > 0) && (!chart.y.log || py > 0);
+  const series = chart.series.map((one, i) => ({ ...one, points: (one.points ?? []).filter(drawable), colour: `c${i}` }));
+  const points = series.flatMap((one) => one.points);
+  const node = el("div", { class: "plot", style: { height: `${height}px` } });
+  const keys = { dots: "●", rings: "○", dashed: "╌", line: "—", steps: "—" };
+  return points.length > 0 && [
+    onWidth(node, (width) => {
+      const right = width - 16;
+      const x = fitScale(chart.x, points.map(([px]) => px), left, right);
+      const y = fitScale(chart.y, points.map(([, py]) => py), bottom, top);
+      fill(node, svg("svg", { width, height, role: "img", "aria-label": chart.title },
+        verticalTicks(y, left, right), horizontalTicks(x, top, bottom), series.map((one) => seriesShape(one, x, y, one.colour)),
+        svg("text", { x: (left + right) / 2, y: height - 4, "text-anchor": "middle" }, chart.x.title),
+        svg("text", { transform: `translate(11 ${(top + bottom) / 2}) rotate(-90)`, "text-anchor": "middle" }, chart.y.title)));
+    }),
+    el("p", { class: "legend" }, series.map(({ label, style, colour }) => label && legendKey(keys[style], colour, label))),
+  ];
+}
+
+function barPlot({ bars, x: axis }) {
+  const ends = bars.flatMap(({ value, interval }) => [value, ...interval ?? []]).filter(isPresent);
+  const hasIntervals = bars.some(({ interval }) => interval);
+  const scale = linearScale(hasIntervals ? Math.min(...ends) : 0, largest(ends, axis.max ?? 0), 0, 100, { ticks: hasIntervals ? clamp(innerWidth / 200, 2, 6) : 2 });
+  const percent = (value) => `${scale.at(value)}%`;
+  const track = ({ value, interval, tone }) => el("div", { class: ["track", tone] },
+    scale.ticks.map((tick) => el("i", { class: "tick", style: { left: percent(tick) } })),
+    interval
+      ? [el("i", { class: "whisker", style: { left: percent(interval[0]), right: `${100 - scale.at(interval[1])}%` } }), el("i", { class: "dot", style: { left: percent(value) } })]
+      : el("i", { class: "bar", style: { width: percent(value) } }));
+  return el("div", { class: "bars", onkeydown: moveInList },
+    bars.map((bar) => [
+      isPresent(bar.entry) ? el("a", { class: "name", href: entryLink(bar.entry) }, bar.label) : el("span", {}, bar.label),
+      track(bar), el("span", { class: "number" }, bar.text),
+    ]),
+    el("span"), el("div", { class: "scale" }, scale.ticks.map((tick) => el("span", { style: { left: percent(tick) } }, formatTick(tick))), el("div", {}, axis.title)));
+}
+
+function chartCard(chart) {
+  return el("figure", { class: ["card", chart.bars?.some(({ entry }) => isPresent(entry)) && "broad"] }, el("h3", {}, chart.title),
+    chart.series && seriesPlot(chart), chart.bars && barPlot(chart), chart.caption && el("figcaption", { class: "legend" }, chart.caption));
+}

@@ -1,0 +1,76 @@
+// Unpacks the result, and answers questions about its columns.
+
+// page is the index: html.Document, with its entries and findings as columns.
+let page;
+// longNames is null until loadLongNames has finished.
+let longNames = null;
+let longNamesLoading;
+
+function decodeBase64(text) {
+  if (Uint8Array.fromBase64) return Uint8Array.fromBase64(text);
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+  return bytes;
+}
+
+function unpack(id) {
+  const compressed = new Response(decodeBase64(document.getElementById(id).textContent));
+  return new Response(compressed.body.pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+async function loadIndex() {
+  page = await unpack("index");
+  page.entriesOfRow = (page.rows.key ?? []).map(() => []);
+  page.rankedRows = [];
+  page.entries.row?.forEach((row, entry) => {
+    if (page.entriesOfRow[row].push(entry) === 1) page.rankedRows.push(row);
+  });
+  page.allFindings = range(page.findings.entry?.length ?? 0);
+  page.detailed = new Set([...document.querySelectorAll('script[id^="detail-"]')].map((pack) => Number(pack.id.split("-")[1])));
+}
+
+const loadLongNames = () => (longNamesLoading ??= unpack("names").then((names) => (longNames = names)));
+const loadDetail = (entry) => (page.detailed.has(entry) ? unpack(`detail-${entry}`) : null);
+
+const wordAt = (words, index) => words.list[words.at[index]];
+const nameOf = (entry) => page.rows.name[page.entries.row[entry]];
+const columnOf = (entry) => page.columns[page.entries.column[entry]];
+const toneOf = (entry) => wordAt(page.entries.tone, entry);
+
+// figureOf is a number, a word, or null if it is unknown.
+function figureOf(entry, metric, columns = page.entries.figures) {
+  return columns[metric].numbers ? columns[metric].numbers[entry] : wordAt(columns[metric].words, entry);
+}
+
+// changeOf is the old figure in a comparison, and undefined if it did not change or there is no comparison.
+function changeOf(entry, metric) {
+  const before = page.entries.before && figureOf(entry, metric, page.entries.before);
+  return before === figureOf(entry, metric) ? undefined : before;
+}
+
+// copiesOf lists the entries of one row and column.
+const copiesOf = (row, column) => page.entriesOfRow[row].filter((entry) => page.entries.column[entry] === column);
+
+function entryLink(entry, offset) {
+  const row = page.entries.row[entry];
+  const copy = copiesOf(row, page.entries.column[entry]).indexOf(entry);
+  return hashOf({ view: "kernel", k: page.rows.key[row], arch: columnOf(entry), copy: copy > 0 && copy + 1, at: isPresent(offset) && formatOffset(offset) });
+}
+
+function findingAt(index) {
+  const columns = page.findings;
+  const finding = { entry: columns.entry[index], offsets: columns.offsets[index] };
+  for (const field of ["tone", "level", "rule", "subject", "message", "fix", "source"]) finding[field] = wordAt(columns[field], index);
+  return finding;
+}
+
+// termsOf gives a case-blind pattern for each word of a search; all must match.
+function termsOf(search = "") {
+  return search.split(/\s+/).filter(Boolean).map((word) => new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i"));
+}
+
+// rowsMatching is parallel to the rows, and needs the long names.
+function rowsMatching(term) {
+  return (page.rows.name ?? []).map((name, row) => [name, `#${page.rows.key[row]}`, longNames.full[row], longNames.symbol[row]].some((text) => term.test(text)));
+}

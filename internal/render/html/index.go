@@ -1,0 +1,157 @@
+package html
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// An index is what the browser unpacks on opening. A library has hundreds of thousands
+// of entries and findings, which parse and compress far better as columns than as objects.
+type index struct {
+	*Document
+	Rows     rowColumns     `json:"rows"`
+	Entries  entryColumns   `json:"entries"`
+	Findings findingColumns `json:"findings"`
+	// FindingsLeftOut counts those that had no room.
+	FindingsLeftOut int `json:"findingsLeftOut"`
+}
+
+// words is a column of texts, each stored once.
+type words struct {
+	List []string `json:"list"`
+	At   []int    `json:"at"`
+
+	known map[string]int
+}
+
+func (w *words) add(word string) {
+	at, ok := w.known[word]
+	if !ok {
+		if w.known == nil {
+			w.known = map[string]int{}
+		}
+		at, w.List = len(w.List), append(w.List, word)
+		w.known[word] = at
+	}
+	w.At = append(w.At, at)
+}
+
+type rowColumns struct {
+	Key  []string `json:"key"`
+	Name []string `json:"name"`
+}
+
+// longNames is parallel to the rows. It is most of a library's text, and is unpacked when first needed.
+type longNames struct {
+	Full   []string `json:"full"`
+	Symbol []string `json:"symbol"`
+}
+
+type figureColumn struct {
+	Numbers []Number `json:"numbers,omitempty"`
+	Words   words    `json:"words,omitzero"`
+}
+
+type entryColumns struct {
+	Row     []int          `json:"row"`
+	Column  []int          `json:"column"`
+	Origin  words          `json:"origin"`
+	Tone    words          `json:"tone"`
+	NoCode  words          `json:"noCode"`
+	Figures []figureColumn `json:"figures"`
+	Before  []figureColumn `json:"before,omitempty"`
+}
+
+type findingColumns struct {
+	Entry   []int      `json:"entry"`
+	Group   []int      `json:"group"`
+	Tone    words      `json:"tone"`
+	Level   words      `json:"level"`
+	Rule    words      `json:"rule"`
+	Subject words      `json:"subject"`
+	Message words      `json:"message"`
+	Fix     words      `json:"fix"`
+	Source  words      `json:"source"`
+	Offsets [][]uint32 `json:"offsets"`
+}
+
+// tabulateRows numbers the rows in the order of their symbols, which puts like names within the compressor's reach.
+func tabulateRows(entries []Entry) (columns rowColumns, long longNames, numbers map[Row]int) {
+	const longestName = 4000
+	cut := func(name string) string {
+		if len(name) <= longestName {
+			return name
+		}
+		return strings.ToValidUTF8(name[:longestName], "") + "…"
+	}
+	numbers = map[Row]int{}
+	for i := range entries {
+		numbers[entries[i].Row] = 0
+	}
+	users := map[string]int{}
+	for i, row := range slices.SortedFunc(maps.Keys(numbers), func(a, b Row) int {
+		return cmp.Or(strings.Compare(a.Symbol, b.Symbol), strings.Compare(a.Key, b.Key), strings.Compare(a.Name, b.Name))
+	}) {
+		key := row.Key
+		if users[key]++; users[key] > 1 {
+			key += "~" + strconv.Itoa(users[key])
+		}
+		numbers[row], columns.Key, columns.Name = i, append(columns.Key, key), append(columns.Name, row.Name)
+		long.Full, long.Symbol = append(long.Full, cut(row.Full)), append(long.Symbol, cut(row.Symbol))
+	}
+	return columns, long, numbers
+}
+
+func tabulateEntries(d *Document, rows map[Row]int) entryColumns {
+	var columns entryColumns
+	for i := range d.Entries {
+		e := &d.Entries[i]
+		columns.Row, columns.Column = append(columns.Row, rows[e.Row]), append(columns.Column, slices.Index(d.Columns, e.Column))
+		columns.Origin.add(e.Origin)
+		columns.NoCode.add(e.NoCode)
+		columns.Tone.add(e.Tone.String())
+	}
+	columns.Figures = tabulateFigures(d, func(e *Entry) []Figure { return e.Figures })
+	if len(d.Entries) > 0 && d.Entries[0].Before != nil {
+		columns.Before = tabulateFigures(d, func(e *Entry) []Figure { return e.Before })
+	}
+	return columns
+}
+
+func tabulateFigures(d *Document, of func(*Entry) []Figure) []figureColumn {
+	columns := make([]figureColumn, len(d.Metrics))
+	for i := range d.Entries {
+		for m, figure := range of(&d.Entries[i]) {
+			if d.Metrics[m].Unit == Words {
+				columns[m].Words.add(figure.Word)
+			} else {
+				columns[m].Numbers = append(columns[m].Numbers, figure.Number)
+			}
+		}
+	}
+	return columns
+}
+
+func tabulateFindings(findings []Finding, entries []Entry) findingColumns {
+	var columns findingColumns
+	for i := range findings {
+		f := &findings[i]
+		// Offsets are of no use without the code that they lie in.
+		offsets := []uint32{}
+		if f.Entry != NoEntry && entries[f.Entry].Detail != nil {
+			offsets = append(offsets, f.Offsets...)
+		}
+		columns.Entry, columns.Group, columns.Offsets = append(columns.Entry, f.Entry), append(columns.Group, f.Group), append(columns.Offsets, offsets)
+		columns.Tone.add(f.Tone.String())
+		columns.Level.add(f.Level)
+		columns.Rule.add(f.Rule)
+		columns.Subject.add(f.Subject)
+		columns.Message.add(f.Message)
+		columns.Fix.add(f.Fix)
+		columns.Source.add(f.Source)
+	}
+	return columns
+}

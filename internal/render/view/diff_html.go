@@ -1,0 +1,191 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/warpvet/warpvet/internal/analyze/diff"
+	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/names"
+	"github.com/warpvet/warpvet/internal/pipeline"
+	"github.com/warpvet/warpvet/internal/render/doc"
+	"github.com/warpvet/warpvet/internal/render/html"
+)
+
+// pairCost counts each side's code twice: lined up, and in its own listing.
+func pairCost(c *diff.Change) int { return 2 * (c.Old.Instructions + c.New.Instructions) }
+
+// MostAligned is how many of the pairs that differ a page has room to line up.
+func (d Diff) MostAligned() int {
+	var room allowance
+	for i := range d.Changes {
+		if c := &d.Changes[i]; c.Paired() && c.Verdict != diff.Identical && !room.admits(pairCost(c)) {
+			break
+		}
+	}
+	return room.functions
+}
+
+// HTML has every function of either build, and the code of the changes that rank first.
+func (d Diff) HTML(lister *Lister, before, after Inspect) *html.Document {
+	page := &html.Document{
+		Tabs: []html.Tab{{View: html.FindingsView, Label: "Changes"}, {View: html.TableView, Label: "Functions"}, {View: html.SummaryView, Label: "Totals"}},
+		Noun: "function", Order: "by consequence", Problems: problemsOf(d.Summary), Lead: &doc.Page{}, Summary: &doc.Page{},
+		Metrics: slices.Concat([]html.Metric{{Title: "verdict", Unit: html.Words}}, resourceMetrics, []html.Metric{
+			{Title: "instructions", Unit: html.Count},
+			{Title: "hottest loop", Unit: html.Count, Note: "Its instructions. Which loop is hottest is a guess from the nesting."},
+			{Title: "loop spills", Unit: html.Count, Note: "Spill loads and stores in the loop that has most."},
+		}),
+	}
+	d.addOpening(page.Lead)
+	d.addReassurance(page.Lead)
+	addSkipped(page.Lead, d.Summary)
+	d.addOpening(page.Summary)
+	d.addTotals(page.Summary)
+	Diff{d.Difference, true}.addUnpaired(page.Summary)
+
+	targets := slices.Concat(d.Dropped, d.Gained)
+	for _, pair := range d.Compared {
+		targets = append(targets, pair[1])
+	}
+	for _, target := range sortedTargets(targets) {
+		page.Columns = append(page.Columns, d.columnOf(target))
+	}
+	short := shortNames(d.Changes, func(c *diff.Change) string { return c.Either().Symbol })
+	for i := range d.Changes {
+		page.Entries = append(page.Entries, d.entry(&d.Changes[i], short))
+	}
+	page.Findings = d.pageFindings()
+	page.Help = helpFor(page.Findings)
+	d.embedCode(page.Entries, lister, before, after)
+	return page
+}
+
+// columnOf names both architectures where they differ.
+func (d Diff) columnOf(target arch.Target) string {
+	for _, pair := range d.Compared {
+		if pair[0] != pair[1] && slices.Contains(pair[:], target) {
+			return fmt.Sprintf("%s to %s", pair[0], pair[1])
+		}
+	}
+	return target.String()
+}
+
+func (d Diff) entry(c *diff.Change, short map[string]string) html.Entry {
+	figures := func(f *diff.Function) []html.Figure {
+		decoded := whyNoCode(&f.Kernel) == ""
+		return slices.Concat([]html.Figure{{Word: string(c.Verdict)}}, resourceFigures(&f.Kernel),
+			[]html.Figure{figureIf(f.Instructions, decoded), figureIf(f.HotLoop, decoded), figureIf(f.LoopSpills, decoded)})
+	}
+	f := c.Either()
+	entry := html.Entry{Row: rowOf(f.Symbol, short), Column: d.columnOf(f.Target), Origin: originLabel(f.Origin), Figures: figures(f), NoCode: whyNoCode(&f.Kernel)}
+	if entry.Before = entry.Figures; c.Paired() {
+		entry.Before = figures(c.Old)
+	}
+	if consequence, _ := c.Consequence(); consequence != diff.None {
+		entry.Tone = consequences[consequence].tone
+	}
+	return entry
+}
+
+// pageFindings has one for each new warning or error, and one for each other change of consequence.
+func (d Diff) pageFindings() (findings []html.Finding) {
+	type key struct{ level, rule, template string }
+	groups, templates := map[key]int{}, map[string]string{}
+	add := func(f html.Finding, symbol string) {
+		if _, ok := templates[symbol]; !ok {
+			templates[symbol] = names.Template(symbol)
+		}
+		k := key{f.Level, f.Rule, templates[symbol]}
+		if _, ok := groups[k]; !ok {
+			groups[k] = len(groups)
+		}
+		f.Group = groups[k]
+		findings = append(findings, f)
+	}
+	gained := func(f *model.Finding, entry int) html.Finding {
+		finding := pageFinding(f, entry, 0)
+		finding.Level = "new " + finding.Level
+		return finding
+	}
+	for i := range d.NewFindings {
+		add(gained(&d.NewFindings[i], html.NoEntry), "")
+	}
+	for i := range d.Changes {
+		c, moved := &d.Changes[i], ""
+		consequence, _ := c.Consequence()
+		if consequence == diff.None {
+			continue
+		}
+		if c.Paired() {
+			moved = strings.Join(append(describeChange(c), describePairing(c)...), " ")
+		}
+		for g := range c.Gained {
+			finding := gained(&c.Gained[g], i)
+			finding.Message, moved = strings.TrimSpace(finding.Message+" "+moved), ""
+			add(finding, c.New.Symbol)
+		}
+		if heading := consequences[consequence]; len(c.Gained) == 0 {
+			add(html.Finding{Entry: i, Tone: heading.tone, Level: heading.label, Rule: string(c.Verdict), Message: moved}, c.New.Symbol)
+		}
+	}
+	for i := range d.LostFindings {
+		lost := pageFinding(&d.LostFindings[i], html.NoEntry, 0)
+		lost.Message, lost.Fix = fmt.Sprintf("This %s is gone.", lost.Level), ""
+		lost.Tone, lost.Level = consequences[diff.Improved].tone, consequences[diff.Improved].label
+		add(lost, "")
+	}
+	return findings
+}
+
+func (d Diff) embedCode(entries []html.Entry, lister *Lister, before, after Inspect) {
+	var (
+		room       allowance
+		olds, news codeOrder
+	)
+	for i := range d.Changes {
+		c, entry := &d.Changes[i], &entries[i]
+		switch rows := d.Listings[c.New]; {
+		case rows != nil:
+			room.add(pairCost(c))
+			entry.Detail = alignedDetail(rows, c.Verdict)
+			olds.add(entry, "old build", withHottestLoop(&c.Old.Kernel, c.Old.Hint))
+			news.add(entry, "new build", withHottestLoop(&c.New.Kernel, c.New.Hint))
+		case entry.NoCode != "" || !room.admits(c.Either().Instructions):
+		case c.New == nil:
+			olds.add(entry, "old build", withHottestLoop(&c.Old.Kernel, c.Old.Hint))
+		default:
+			news.add(entry, "new build", withHottestLoop(&c.New.Kernel, c.New.Hint))
+		}
+	}
+	news.fill(after, lister.withEstimate)
+	oneBuild := slices.ContainsFunc(d.Changes, func(c diff.Change) bool { return c.Paired() && c.Old.File == c.New.File })
+	olds.fill(before, func(i int, in *pipeline.Inspected) *html.Listing {
+		if oneBuild {
+			return lister.withEstimate(i, in)
+		}
+		return dropSourceText(lister.withEstimate(i, in))
+	})
+}
+
+func alignedDetail(rows []diff.Row, verdict diff.Verdict) *html.Detail {
+	detail := &html.Detail{Words: &doc.Page{}}
+	detail.Words.Heading(doc.Plain, "", "Instruction mix")
+	addMix(detail.Words, rows)
+	if !slices.ContainsFunc(rows, func(row diff.Row) bool { return row.Old == nil || row.New == nil || row.Renamed() }) {
+		addInvisibleChange(detail.Words, verdict)
+	}
+	for _, row := range rows {
+		aligned := html.AlignedRow{Renamed: row.Renamed()}
+		if row.Old != nil {
+			aligned.OldOffset, aligned.Old = row.Old.Offset, row.Old.Text
+		}
+		if row.New != nil {
+			aligned.NewOffset, aligned.New = row.New.Offset, row.New.Text
+		}
+		detail.Aligned = append(detail.Aligned, aligned)
+	}
+	return detail
+}
