@@ -31,6 +31,9 @@ func (g *Graph) markCold() {
 			block.Cold = g.isOptional(block)
 		}
 	}
+	if g.Traits.Has(sass.Atomic) {
+		g.markAtomicFallbacks()
+	}
 	// A block that can only lead to a trap or to cold code is cold.
 	for _, b := range slices.Backward(s.Order) {
 		block := &s.Blocks[b]
@@ -63,6 +66,31 @@ func (g *Graph) isOptional(block *Block) bool {
 		from := &g.structure.Blocks[p]
 		return from.Reachable && !from.exits && len(from.Successors) < 2
 	})
+}
+
+// markAtomicFallbacks finds what the compiler adds to an atomic on a generic address, for one that is not global.
+// A predicate then turns false: the atomic's own, or before sm_70 that of the LEA which forms the address.
+func (g *Graph) markAtomicFallbacks() {
+	s := &g.structure
+	for b := range s.Blocks {
+		block := &s.Blocks[b]
+		if len(block.Successors) != 2 {
+			continue
+		}
+		// The branch's target comes first.
+		code, global, fallback := g.Code[block.Start:block.End], &s.Blocks[block.Successors[0]], &s.Blocks[block.Successors[1]]
+		guard := code[len(code)-1].Guard()
+		if guard.Negated {
+			global, fallback = fallback, global
+		}
+		if !(block.Traits | global.Traits).Has(sass.Atomic) || len(fallback.Predecessors) > 1 {
+			continue
+		}
+		if at := sass.LastWriter(code, guardFile(guard), int(guard.Number)); at >= 0 {
+			in := &code[at]
+			fallback.Cold = fallback.Cold || in.Op == "ATOM" && !in.Has("CAS") && !in.Has("CAST") || in.Op == "LEA" && in.IsBundled()
+		}
+	}
 }
 
 // markLargeAngles finds the inlined slow path of sinf, cosf and tanf. It ends by

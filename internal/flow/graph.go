@@ -112,7 +112,7 @@ type Block struct {
 	// Call is the call that ends it, or nil.
 	Call      *Call
 	Reachable bool
-	// Cold blocks run only on a library's slow path, or on the way to a trap or a failed assertion.
+	// Cold blocks run only on a slow path of a library or of the compiler, or on the way to a trap or a failed assertion.
 	Cold bool
 	// Runs is how often a warp ran it, on average, in a profiled launch. It is 0 unless Graph.Measure found that it ran.
 	Runs float64

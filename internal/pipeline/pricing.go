@@ -4,8 +4,21 @@ import (
 	"sync/atomic"
 
 	"github.com/warpvet/warpvet/internal/analyze/ceiling"
+	"github.com/warpvet/warpvet/internal/analyze/rules"
+	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/model"
 )
+
+// checkAndPrice runs the rules on a function, and prices the findings from a severity up. The graph may be nil.
+func checkAndPrice(settings *rules.Settings, module *model.Module, f *model.Function, graph *flow.Graph, least model.Severity, dearest *shortlist) ([]model.Finding, []ceiling.Quote) {
+	findings := settings.CheckFunction(module, f, graph)
+	if graph == nil || len(findings) == 0 {
+		return findings, nil
+	}
+	quotes := ceiling.Price(graph, f.Launch(settings.LaunchHint(f.Symbol)), findings, least, dearest.wants)
+	// A price can lower a severity, but not one that the user chose.
+	return settings.Rank(findings), quotes
+}
 
 // A shortlist holds the quotes of the findings that rank first, which are simulated at the end.
 // A nil one wants none: a comparison of builds must price both in the same way.

@@ -11,6 +11,7 @@ import (
 	"github.com/warpvet/warpvet/internal/arch"
 	"github.com/warpvet/warpvet/internal/model"
 	"github.com/warpvet/warpvet/internal/read/input"
+	"github.com/warpvet/warpvet/internal/read/sourcefile"
 )
 
 // Report is the findings of a run, worst first.
@@ -91,7 +92,7 @@ func analyse(ctx context.Context, request *Request, settings *rules.Settings, de
 	for _, file := range report.Files {
 		report.Findings = append(report.Findings, settings.CheckFile(file)...)
 	}
-	report.Findings = rules.ApplyComments(report.Findings)
+	report.Findings = rules.ApplyComments(report.Findings, &sourcefile.Cache{})
 	SortFindings(report.Findings)
 	return report
 }
@@ -126,11 +127,8 @@ func analyseModule(unit *Unit, settings *rules.Settings, fingerprints *diff.Fing
 		default:
 			graph, result.skipped.Reason = nil, "there is no decoder for this architecture, so only resource figures were checked"
 		}
-		findings := settings.CheckFunction(module, f, graph)
-		if graph != nil && len(findings) > 0 {
-			quotes := ceiling.Price(graph, f.Launch(settings.LaunchHint(f.Symbol)), findings, dearest.leastPriced(), dearest.wants)
-			result.quotes = appendQuotes(result.quotes, quotes, len(result.findings))
-		}
+		findings, quotes := checkAndPrice(settings, module, f, graph, dearest.leastPriced(), dearest)
+		result.quotes = appendQuotes(result.quotes, quotes, len(result.findings))
 		if result.findings = append(result.findings, findings...); fingerprints != nil {
 			result.functions = append(result.functions, fingerprints.Describe(module, f, graph, settings.LaunchHint(f.Symbol), findings))
 		}

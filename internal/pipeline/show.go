@@ -14,6 +14,7 @@ import (
 	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/model"
 	"github.com/warpvet/warpvet/internal/names"
+	"github.com/warpvet/warpvet/internal/read/sourcefile"
 	"github.com/warpvet/warpvet/internal/sass"
 )
 
@@ -36,6 +37,8 @@ type Show struct {
 	// MostMatches, if not 0, is how many different functions a pattern may match.
 	// Past it, only a function that the pattern names in full is printed.
 	MostMatches int
+
+	comments sourcefile.Cache
 }
 
 type rendered struct {
@@ -136,8 +139,8 @@ func (s *Show) render(unit *Unit, f *model.Function, sites model.Sites) []byte {
 		defer livenesses.Put(liveness)
 		liveness.Exact = s.Exact
 		g.Measure(sites)
-		findings := s.Settings.ForBundle(unit.code()).CheckFunction(unit.Module, f, g)
-		shown.Listing = listing.New(g, liveness, rules.ApplyComments(findings), rules.Spills(g))
+		findings, _ := checkAndPrice(s.Settings.ForBundle(unit.code()), unit.Module, f, g, model.Warning, nil)
+		shown.Listing = listing.New(g, liveness, rules.ApplyComments(findings, &s.comments), rules.Spills(g))
 		shown.Listing.Sites = sites
 	}
 	// The buffer grows to the largest function, so only a copy waits to be written.

@@ -1,6 +1,6 @@
 // Other instances of the rules' kinds, and near misses. A comment `want: RULE` marks a kernel that
-// must get the rule, `warn: RULE` one that must get it as a warning, and `not: RULE` one that must not
-// get it. `from N` limits a mark to sm_N and later. No kernel may get a warning that is not marked.
+// must get the rule, `warn:` or `note:` one that must get it at that severity, and `not:` one that must not
+// get it. `from N` or `until N` limits a mark to sm_N and later, or earlier. No kernel may get a warning that is not marked.
 #include <cassert>
 #include <cstdint>
 #include <cstdio>
@@ -236,3 +236,32 @@ KERNEL scattered_products(unsigned long long *x, const int *at, int n) {
 KERNEL apologises_once(float *x) { if (ID == 0) printf("not built for this GPU: %d\n", __LINE__); __trap(); }
 // not: stub-kernel, want: debug-call
 KERNEL greets(int n) { printf("%d\n", n); }
+
+// For a generic address the compiler adds a retry loop, which runs only if the address is shared.
+// not: cas-loop, not: generic-access
+KERNEL adds_through_any_pointer(float *const *volatile rows, const float *x, int n) {
+  EACH(i) asm volatile("{ .reg .f32 t; atom.add.f32 t, [%0], %1; }" ::"l"(rows[i]), "f"(x[i]) : "memory");
+}
+// Each branch leaves a double in one register, which is stored where they meet.
+// not: stray-fp64
+KERNEL largest_either_way(double *out, const float *x, int n, int mode) {
+  double most = 0;
+  if (mode) {
+    EACH(i) { double v = fabs((double)x[i]); most = most < v || v > 1e30 ? v : most; }
+  } else {
+    EACH(i) { double v = fabs((double)x[2 * i]); most = most > v || v > 1e31 ? v : most; }
+  }
+  out[ID] = most;
+}
+// The doubles take all the time, so the division costs nothing.
+// want: slow-division, note: slow-division until 86
+KERNEL divides_behind_doubles(double *x, float *y, int n) {
+  double sum = x[ID];
+  float ratio = y[ID];
+#pragma unroll 1
+  for (int i = 0; i < n; i++) {
+    ratio = 3.0f / ratio + 1.0f;
+    for (int k = 0; k < 12; k++) sum = sum * sum + 1;
+  }
+  x[ID] = sum, y[ID] = ratio;
+}

@@ -2,6 +2,7 @@ package ceiling
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/warpvet/warpvet/internal/arch"
 	"github.com/warpvet/warpvet/internal/flow"
@@ -142,21 +143,38 @@ func (p *patient) isNear(site int, accept func(*step) bool) bool {
 	return false
 }
 
-func isDouble(s *step) bool { return s.class == arch.DoubleArithmetic }
+// helperAt names the routine that a site calls, or to whose call it can branch.
+func (p *patient) helperAt(site int) string {
+	s := p.graph.Structure()
+	block := p.graph.BlockOf(p.graph.IndexAt(p.steps[site].offset))
+	if block.Call != nil {
+		return block.Call.Symbol
+	}
+	for _, next := range block.Successors {
+		if call := s.Blocks[next].Call; call != nil && flow.IsCompilerHelper(call.Symbol) {
+			return call.Symbol
+		}
+	}
+	return ""
+}
+
+func isOfDoubles(helper string) bool {
+	return strings.Contains(helper, "f64") || strings.Contains(helper, "dblrcp")
+}
 
 func (p *patient) avoidDivisions() {
 	for _, site := range p.sites {
-		switch caller := p.routineOf(site); {
+		switch caller, helper := p.routineOf(site), p.helperAt(site); {
 		case site+1 < len(p.steps) && p.routineOf(site+1) != caller:
 			// A wide integer division is a subroutine, of which a 32-bit one leaves about this much.
 			const narrowDivision = 20
 			for at := site + 1 + narrowDivision; at < len(p.steps) && p.routineOf(at) == p.routineOf(site+1) && p.routineOf(at-narrowDivision) != caller; at++ {
 				p.gone[at] = true
 			}
-		case p.isNear(site, func(s *step) bool { return s.class == arch.Convert }):
+		case strings.HasSuffix(helper, "_s64") || strings.HasSuffix(helper, "_u64"):
 			// The short cut for small integers goes through a float reciprocal.
 			p.removeNear(site, lowerVariableDivision(p.Timing.SM, 1))
-		case p.isNear(site, isDouble):
+		case isOfDoubles(helper):
 			p.removeNear(site, lowering{arch.SpecialFunction: 1, arch.DoubleArithmetic: 7, arch.Compare: 2, arch.IssueOnly: 3})
 		default:
 			p.removeNear(site, lowering{arch.SpecialFunction: 2, arch.FloatArithmetic: 4, arch.IssueOnly: 3})
@@ -171,7 +189,7 @@ func (p *patient) routineOf(step int) *flow.Routine {
 func (p *patient) useReciprocalRoot() {
 	for _, site := range p.sites {
 		switch {
-		case p.isNear(site, isDouble):
+		case p.graph.Code[p.graph.IndexAt(p.steps[site].offset)].Has("RCP64H"):
 			p.removeNear(site, lowering{arch.SpecialFunction: 1, arch.DoubleArithmetic: 10, arch.Compare: 2, arch.IssueOnly: 3})
 		case p.isNear(site, func(s *step) bool { return p.graph.Code[p.graph.IndexAt(s.offset)].Op == "FCHK" }):
 			// Both operations were exact, each with its corrections and its branch round a slow path.

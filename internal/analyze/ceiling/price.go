@@ -23,7 +23,8 @@ type Quote struct {
 const SimulatedQuotes = 20
 
 // Price gives each finding in a loop its saving by the per-unit bound, and an impact to match. A finding below
-// the least severity, or whose cure has no predictable effect, is left as it is. Those that are then wanted get a quote.
+// the least severity, or whose cure has no predictable effect, is left as it is. A warning whose
+// cure would save next to nothing becomes a note. Those that are then wanted get a quote.
 func Price(g *flow.Graph, launch model.Launch, findings []model.Finding, least model.Severity, wanted func(*model.Finding) bool) []Quote {
 	if !slices.ContainsFunc(findings, func(f model.Finding) bool { return f.Severity >= least && cures[f.Rule].apply != nil }) {
 		return nil
@@ -64,7 +65,9 @@ func Price(g *flow.Graph, launch model.Launch, findings []model.Finding, least m
 		}
 		quote := Quote{Finding: i, setting: setting, weight: shareOfTime(g, loop), guess: finding.Impact}
 		quote.price(finding, before, body.estimate(setting, false), false)
-		if gpu.Timing.Pipeline != nil && wanted(finding) {
+		if isNegligible(finding.Saving) && !cure.ofFetch {
+			finding.Severity = min(finding.Severity, model.Note)
+		} else if gpu.Timing.Pipeline != nil && wanted(finding) {
 			quote.before = fromMachineCode(addressesIf(true), path, gpu.Timing)
 			quote.after = new(*quote.before)
 			quote.after.steps = slices.Clone(quote.before.steps)
@@ -73,6 +76,12 @@ func Price(g *flow.Graph, launch model.Launch, findings []model.Finding, least m
 		}
 	}
 	return quotes
+}
+
+// isNegligible reports whether a cure could save next to nothing, wherever the loop's data lies.
+func isNegligible(saving *model.Saving) bool {
+	const leastShare = 0.03
+	return !saving.AtLeast && max(saving.Share, saving.CachedShare) < leastShare
 }
 
 // isFetched reports whether the model knows of any cost in fetching a loop of so many bytes.

@@ -36,13 +36,16 @@ func checkRetryLoops(p *Pass) {
 			return
 		}
 		// The retry loop itself is one level of depth.
-		at := slices.IndexFunc(sites, func(index int) bool { return g.BlockOf(index).Depth() > 1 })
+		nested := slices.DeleteFunc(slices.Clone(sites), func(index int) bool { return g.BlockOf(index).Depth() <= 1 })
 		share, where := p.Share(sites, memoryCost*memoryCost), ""
-		if at >= 0 {
-			sites[0], sites[at], where = sites[at], sites[0], ", inside another loop"
+		if len(nested) > 0 {
+			at := slices.Index(sites, nested[0])
+			if sites[0], sites[at], where = sites[at], sites[0], ", inside another loop"; len(nested) < len(sites) {
+				where = fmt.Sprintf(", %d of them inside another loop", len(nested))
+			}
 		}
 		p.Report(model.Finding{
-			Severity: severityIf(at >= 0 && share >= seriousShare), Magnitude: float64(len(sites)), Impact: share, Fix: fix,
+			Severity: severityIf(len(nested) > 0 && share >= seriousShare), Magnitude: float64(len(sites)), Impact: share, Fix: fix,
 			Message: fmt.Sprintf("The code has %s of a %d-bit compare-and-swap%s%s. Of the lanes that meet at one address, one succeeds in each round and the others go round again.",
 				text.Count(len(sites), "retry loop"), 8*g.Code[sites[0]].AccessBytes(), space, where),
 		}, sites...)

@@ -2,30 +2,26 @@ package rules
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/warpvet/warpvet/internal/model"
-	"github.com/warpvet/warpvet/internal/text"
+	"github.com/warpvet/warpvet/internal/read/sourcefile"
 )
 
 var ignoreComment = regexp.MustCompile(`(?://|/\*|#).*?\bwarpvet:\s*ignore\b[ \t]*((?:[\w-]+(?:[ \t]*,[ \t]*[\w-]+)*)?)`)
 
 // ApplyComments drops the findings whose source line, or a line that it was inlined
 // into, has a comment `warpvet: ignore RULE, RULE`. With no rule named, it silences all.
-func ApplyComments(findings []model.Finding) []model.Finding {
-	files := map[string]map[int]string{}
+func ApplyComments(findings []model.Finding, files *sourcefile.Cache) []model.Finding {
 	kept := findings[:0]
 	for _, finding := range findings {
 		silenced := false
 		for at := finding.Source; at != nil && !silenced; at = at.Caller {
-			if _, read := files[at.File]; !read {
-				files[at.File] = readComments(at.File)
-			}
-			if list, found := files[at.File][at.Line]; found {
-				silenced = silences(list, &finding, at)
+			if line := files.Line(at.File, at.Line); strings.Contains(line, "warpvet") {
+				match := ignoreComment.FindStringSubmatch(line)
+				silenced = match != nil && silences(match[1], &finding, at)
 			}
 		}
 		if !silenced {
@@ -44,31 +40,4 @@ func silences(list string, finding *model.Finding, at *model.Location) bool {
 		}
 		return err == nil && rule.Name == finding.Rule
 	})
-}
-
-// readComments gives the rules that each line of a source file ignores. The path comes from
-// a binary, so nothing but a local, regular file of a sane size is opened.
-func readComments(path string) map[int]string {
-	const largest = 16 << 20
-	if strings.HasPrefix(strings.ReplaceAll(path, `\`, "/"), "//") {
-		return nil
-	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 || info.Size() > largest {
-		return nil
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil
-	}
-	content, _ := text.Decode(data)
-	comments, number := map[int]string{}, 0
-	for line := range strings.Lines(content) {
-		if number++; !strings.Contains(line, "warpvet") {
-			continue
-		}
-		if match := ignoreComment.FindStringSubmatch(line); match != nil {
-			comments[number] = match[1]
-		}
-	}
-	return comments
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/warpvet/warpvet/internal/analyze/rules"
 	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/read/sourcefile"
 )
 
 func TestComments(t *testing.T) {
@@ -31,7 +32,7 @@ func TestComments(t *testing.T) {
 			{Rule: "spill", Source: &model.Location{File: path, Line: 1}},
 			{Rule: "spill", Source: &model.Location{File: filepath.Dir(path), Line: 2}},
 			{Rule: "spill"},
-		})
+		}, &sourcefile.Cache{})
 		if want := map[bool]int{true: 3, false: 5}[silenced]; len(kept) != want {
 			t.Errorf("%q kept %d findings, want %d", line, len(kept), want)
 		}

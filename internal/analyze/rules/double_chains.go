@@ -23,6 +23,8 @@ type chain struct {
 	// parent leads to the chain that this one was joined to; 0 if none.
 	parent int
 	facts  chainFacts
+	// ways are the two chains that this one stands for, until it is read.
+	ways [2]int
 }
 
 type chainFacts uint8
@@ -38,7 +40,7 @@ const (
 	meant
 )
 
-// A tracer follows doubles through the hot code in order, as if it had no branches.
+// A tracer follows doubles through the hot code in order, each block once.
 type tracer struct {
 	g *flow.Graph
 	// chains has a blank first entry, so that 0 is no chain.
@@ -47,6 +49,8 @@ type tracer struct {
 	held    [2 * (sass.RZ + 1)]holding
 	members [][2]int
 	budget  int
+	// branches is nil in a quick trace, which takes the code as one straight run.
+	branches *branches
 }
 
 type holding struct {
@@ -55,8 +59,18 @@ type holding struct {
 }
 
 // findStrayDoubles lists the FP64 instructions whose results end as floats and owe nothing to a double in memory.
-func findStrayDoubles(g *flow.Graph) (stray []int) {
-	t := tracer{g: g, chains: make([]chain, 1), budget: 4 * len(g.Code)}
+// A quick trace rules most functions out. It loses values at branches, so only an exact one can name any.
+func findStrayDoubles(g *flow.Graph) []int {
+	quick, exact := tracer{g: g}, tracer{g: g}
+	if len(quick.strays()) == 0 || !exact.followBranches() {
+		return nil
+	}
+	return exact.strays()
+}
+
+func (t *tracer) strays() (stray []int) {
+	g := t.g
+	t.chains, t.budget = make([]chain, 1), 4*len(g.Code)
 	for i := range t.held {
 		t.held[i].origin = input
 	}
@@ -79,6 +93,9 @@ func (t *tracer) trace(routine *flow.Routine, depth int) {
 		if block.Routine != routine || block.Cold {
 			continue
 		}
+		if depth == 0 && t.branches != nil {
+			t.enter(b)
+		}
 		for i := block.Start; i < block.End; i++ {
 			t.step(i)
 		}
@@ -90,6 +107,9 @@ func (t *tracer) trace(routine *flow.Routine, depth int) {
 		default:
 			t.escape()
 		}
+		if depth == 0 && t.branches != nil {
+			t.leave(b)
+		}
 	}
 }
 
@@ -97,7 +117,7 @@ func (t *tracer) trace(routine *flow.Routine, depth int) {
 func (t *tracer) escape() {
 	const firstArgument, firstKept = 4, 16
 	for i := firstArgument; i < firstKept; i++ {
-		t.chains[t.root(t.held[i].chain)].facts |= meant
+		t.chains[t.root(t.resolve(t.held[i].chain))].facts |= meant
 		t.held[i] = holding{origin: input}
 	}
 }
@@ -142,7 +162,7 @@ func (t *tracer) read(in *sass.Instruction) (result holding, hasTable bool) {
 		if first, ok := in.First(&reads[i]); ok {
 			for _, h := range t.holdings(reads[i].File, first, int(reads[i].Width)) {
 				if result.origin, hasTable = max(result.origin, h.origin), hasTable || h.origin == libraryTable; h.chain != 0 {
-					result.chain = t.join(result.chain, h.chain)
+					result.chain = t.join(result.chain, t.resolve(h.chain))
 				}
 			}
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/warpvet/warpvet/internal/analyze/rules"
 	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/model"
 	"github.com/warpvet/warpvet/internal/pipeline"
 	"github.com/warpvet/warpvet/internal/testenv"
@@ -110,8 +111,8 @@ func TestBadGetsItsRuleAndGoodDoesNot(t *testing.T) {
 }
 
 var (
-	markedKernel = regexp.MustCompile(`(?m)^// ((?:want|warn|not): .*)\nKERNEL (\w+)`)
-	mark         = regexp.MustCompile(`(want|warn|not): ([\w-]+)(?: (from|until) (\d+))?`)
+	markedKernel = regexp.MustCompile(`(?m)^// ((?:want|warn|note|not): .*)\nKERNEL (\w+)`)
+	mark         = regexp.MustCompile(`(want|warn|note|not): ([\w-]+)(?: (from|until) (\d+))?`)
 )
 
 func TestVariants(t *testing.T) {
@@ -133,7 +134,7 @@ func TestVariants(t *testing.T) {
 					continue
 				}
 				got := severity(findings, m[2])
-				if !map[string]bool{"want": got > 0, "warn": got == model.Warning, "not": got == 0}[m[1]] {
+				if !map[string]bool{"want": got > 0, "warn": got == model.Warning, "note": got == model.Note, "not": got == 0}[m[1]] {
 					t.Errorf("%s on %s: %s, got severity %d", kernel[2], target, m[0], got)
 				}
 			}
@@ -177,6 +178,20 @@ func TestUnlinkedCode(t *testing.T) {
 	}
 	if severity(about(report, arch.Target{SM: 61}, "sines"), "local-array") != 0 {
 		t.Error("the slow path of sinf was taken for an array")
+	}
+}
+
+// Old toolkits mark no spills, and a function of its own has no cap that would give them away.
+func TestSpillsBesideAnArrayAreInferred(t *testing.T) {
+	var g flow.Graph
+	for _, cubin := range testenv.Cubins(t, testenv.Bytes(t, "spill_beside_array.fatbin")) {
+		g.Load(cubin.Module, cubin.Function(t, "_Z6powersPKfi"))
+		marked := rules.Spills(&g)
+		cubin.MarksSpills, g.Function.RegisterCap = false, 0
+		inferred := rules.Spills(&g)
+		if slices.ContainsFunc(inferred, func(i int) bool { return !slices.Contains(marked, i) }) || 10*len(inferred) <= 9*len(marked) {
+			t.Errorf("%s: the compiler marks %v, but %v are inferred", cubin.Target, marked, inferred)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"math"
 	"slices"
 
 	"github.com/warpvet/warpvet/internal/flow"
@@ -36,8 +37,9 @@ func Spills(g *flow.Graph) []int {
 
 // inferSpills takes for spills the fixed slots of the frame that are both stored and
 // loaded. The compiler puts arrays and call arguments below its spills, so where the
-// frame's address is taken, a slot counts only above every such address, and only
-// if the registers are used up: the end of the last array cannot be seen.
+// frame's address is taken, a slot counts only above every such address. The end of the last
+// array cannot be seen, so the slot must also lie at or above one that is loaded with the
+// mark of a last use, which only spills get, unless the registers are used up.
 func inferSpills(g *flow.Graph) []int {
 	var spills []int
 	for _, routine := range g.Structure().Routines {
@@ -47,11 +49,13 @@ func inferSpills(g *flow.Graph) []int {
 		// uses says whether each word of the frame is stored, and whether it is loaded.
 		uses := map[int64]sass.Traits{}
 		var direct []int
-		addressTaken := int64(-1)
+		addressTaken, lowestRefill := int64(-1), int64(math.MaxInt64)
 		for i := routine.Start; i < routine.End; i++ {
 			in := &g.Code[i]
 			if slot, ok := frameSlot(in); ok {
-				direct = append(direct, i)
+				if direct = append(direct, i); in.Has("LU") {
+					lowestRefill = min(lowestRefill, slot)
+				}
 				for word := range int64(max(in.AccessBytes()/4, 1)) {
 					uses[slot+4*word] |= in.Traits & (sass.Load | sass.Store)
 				}
@@ -59,12 +63,13 @@ func inferSpills(g *flow.Graph) []int {
 				addressTaken = max(addressTaken, addedOffset(in))
 			}
 		}
+		lowest := addressTaken + 1
 		if addressTaken >= 0 && !registersUsedUp(g) {
-			continue
+			lowest = max(lowest, lowestRefill)
 		}
 		for _, i := range direct {
 			slot, _ := frameSlot(&g.Code[i])
-			if slot > addressTaken && !isCalleeSave(g, i) && uses[slot] == sass.Load|sass.Store {
+			if slot >= lowest && !isCalleeSave(g, i) && uses[slot] == sass.Load|sass.Store {
 				spills = append(spills, i)
 			}
 		}

@@ -64,14 +64,14 @@ func readsActiveMask(g *flow.Graph, at int) bool {
 	return !slices.ContainsFunc(before, func(in sass.Instruction) bool { return in.Op == "WARPSYNC" || in.Has("DIV") })
 }
 
-// yieldsBetweenBallots recognises what the compiler puts in a spin loop for sm_70: it
+// yieldsBetweenBallots recognises what the compiler puts in a spin loop for sm_7x: it
 // compares the active lanes before and after a YIELD.
 func yieldsBetweenBallots(code []sass.Instruction, at int) bool {
 	const reach = 3
 	near := code[max(at-reach, 0):min(at+reach+1, len(code))]
 	yield := slices.IndexFunc(near, func(in sass.Instruction) bool { return in.Op == "YIELD" })
 	isBallot := func(in sass.Instruction) bool {
-		return in.Op == "VOTE" && in.Value(&in.Operands[len(in.Operands)-1]) == sass.PT
+		return (in.Op == "VOTE" || in.Op == "VOTEU") && in.Value(&in.Operands[len(in.Operands)-1]) == sass.PT
 	}
 	return yield >= 0 && slices.ContainsFunc(near[:yield], isBallot) && slices.ContainsFunc(near[yield:], isBallot)
 }

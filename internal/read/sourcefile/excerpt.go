@@ -22,11 +22,7 @@ func (c *Cache) Excerpt(file string, wanted []int) []Line {
 	if len(wanted) == 0 || !slices.Contains(sourceExtensions, strings.ToLower(filepath.Ext(file))) {
 		return nil
 	}
-	cached, ok := c.files.Load(file)
-	if !ok {
-		cached, _ = c.files.LoadOrStore(file, c.read(file))
-	}
-	lines := cached.([]string)
+	lines := c.lines(file)
 	if wanted[len(wanted)-1] > len(lines) {
 		return nil
 	}

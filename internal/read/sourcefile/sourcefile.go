@@ -21,16 +21,21 @@ type Cache struct {
 
 // Line is one line without its indentation, or "" if it cannot be had.
 func (c *Cache) Line(file string, number int) string {
-	cached, ok := c.files.Load(file)
-	if !ok {
-		cached, _ = c.files.LoadOrStore(file, c.read(file))
-	}
-	if lines := cached.([]string); 1 <= number && number <= len(lines) {
+	if lines := c.lines(file); 1 <= number && number <= len(lines) {
 		return strings.Join(strings.Fields(lines[number-1]), " ")
 	}
 	return ""
 }
 
+func (c *Cache) lines(file string) []string {
+	cached, ok := c.files.Load(file)
+	if !ok {
+		cached, _ = c.files.LoadOrStore(file, c.read(file))
+	}
+	return cached.([]string)
+}
+
+// read opens nothing but a local, regular file of a sane size, since the path comes from a binary.
 func (c *Cache) read(recorded string) []string {
 	var candidates []string
 	if parts := strings.FieldsFunc(recorded, func(r rune) bool { return r == '/' || r == '\\' }); c.Root != "" {
@@ -40,7 +45,10 @@ func (c *Cache) read(recorded string) []string {
 			}
 		}
 	}
-	for _, path := range append(candidates, recorded) {
+	if isRemote := strings.HasPrefix(strings.ReplaceAll(recorded, `\`, "/"), "//"); !isRemote {
+		candidates = append(candidates, recorded)
+	}
+	for _, path := range candidates {
 		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 || info.Size() > largestFile {
 			continue
 		}
