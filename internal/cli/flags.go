@@ -14,6 +14,7 @@ import (
 	"github.com/warpvet/warpvet/internal/names"
 	"github.com/warpvet/warpvet/internal/pipeline"
 	"github.com/warpvet/warpvet/internal/text"
+	"github.com/warpvet/warpvet/internal/toolchain"
 )
 
 // parsed is a flag whose text a function takes in.
@@ -127,7 +128,7 @@ func needFiles(command *cobra.Command, args []string) error {
 func (f *inputFlags) build(command *cobra.Command, args []string) *pipeline.Request {
 	request := f.request
 	request.Paths, request.Compiler.Flags = splitArgs(command, args)
-	request.Kernels = names.NewPattern(f.pattern)
+	request.Kernels, request.Compiler.Memo = names.NewPattern(f.pattern), &toolchain.Memo{}
 	return &request
 }
 

@@ -45,6 +45,7 @@ type Compiler struct {
 	Targets []arch.Target
 	// Database is the path of a compile_commands.json, or of its folder.
 	Database string
+	Memo     *Memo
 }
 
 // IsSource reports whether a file is CUDA C++, which only its name can tell.
@@ -78,7 +79,9 @@ func (c *Compiler) CompileCUDA(ctx context.Context, path string) ([]byte, error)
 	if !slices.Contains(flags, "-G") && !slices.Contains(flags, "--device-debug") {
 		flags = append(flags, "-lineinfo")
 	}
-	return run(ctx, recorded.directory, nvcc, append(flags, "-fatbin", "-x", "cu", source))
+	return c.Memo.recall(source, c.Targets, func() ([]byte, error) {
+		return run(ctx, recorded.directory, nvcc, append(flags, "-fatbin", "-x", "cu", source))
+	})
 }
 
 // AssemblePTX gives a cubin for each wanted target that the PTX can be built for, or for its own.

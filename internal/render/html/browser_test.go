@@ -227,11 +227,17 @@ func (t tab) look(name string) {
 	t.until(`[...document.querySelectorAll(".plot, .strips, .treemap, .rows")].every((e) => e.firstChild)`)
 	t.until(`document.documentElement.scrollWidth <= document.documentElement.clientWidth`)
 	t.expect(`document.getElementById("view").outerHTML.match(/.{0,40}(NaN|undefined|Infinity|\[object).{0,40}/)?.[0] ?? ""`, "")
-	if *screenshots == "" {
+	if *screenshots == "" || name == "" {
 		return
 	}
 	for _, theme := range []string{"dark", "light"} {
 		t.eval(fmt.Sprintf("document.documentElement.dataset.theme = %q", theme))
 		writeFile(t, filepath.Join(*screenshots, name+"-"+theme+".png"), result(t, chromedp.FullScreenshot(100)))
 	}
+}
+
+// nextFrame is the milliseconds from the start of navigation until a frame has been painted.
+func (t tab) nextFrame() float64 {
+	t.Helper()
+	return result(t, chromedp.Evaluate[float64](`new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))`, chromedp.EvalAwaitPromise))
 }

@@ -3,6 +3,7 @@ package html_test
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/warpvet/warpvet/internal/model"
@@ -15,7 +16,7 @@ import (
 )
 
 func TestDiff(t *testing.T) {
-	b := open(t, makePage(t, "diff", testenv.Fixture("versions.old.fatbin"), testenv.Fixture("versions.new.fatbin")))
+	b := open(t, makePage(t, "diff", testenv.Fixture("versions.old.fatbin"), testenv.Fixture("versions.new.fatbin"), "--source-root", filepath.Join(testenv.Root(), "testdata")))
 	b.look("diff-changes")
 	b.click("#tabs a", "Totals")
 	b.mentions(".summary th", "old|new|change")
@@ -35,6 +36,7 @@ func TestDiff(t *testing.T) {
 	b.mentions(".code .legend", "the 32 allocated")
 	b.click(".switcher a", "old build")
 	b.mentions(".code .legend", "the 64 allocated")
+	b.mentions(".notice", "The source text is left out")
 
 	b.load(fileURL(makePage(t, "diff", moments, "--from", "sm_80", "--to", "sm_90")) + "#view=table")
 	b.mentions(".count", "3 functions on sm_80 to sm_90")
@@ -148,4 +150,33 @@ func TestTreemap(t *testing.T) {
 	b.mentions(".tile", "variants.fatbin")
 	b.click("#tabs a", "Savings")
 	b.mentions(".summary", "if dropped")
+}
+
+// TestOddInputs follows every tab, and the first links to kernels, of pages that have little or unusual content.
+func TestOddInputs(t *testing.T) {
+	b, fixture := newTab(t), testenv.Fixture
+	for _, args := range [][]string{
+		{fixture("shapes.lto.fatbin")}, {"ceiling", fixture("shapes.lto.fatbin")}, {"size", fixture("shapes.lto.fatbin")}, {"size", fixture("shapes.sm_80.cubin")},
+		{fixture("libboth.a"), fixture("libsearch.so"), "--target", "sm_50"}, {fixture("rdc_call_registers.bad.fatbin")}, {fixture("arch_guard_stub.bad.fatbin")},
+		{fixture("unroll_code_size.fatbin")}, {"diff", fixture("shapes.ptx.fatbin"), fixture("shapes.plain.fatbin")}, {"diff", moments, moments},
+		{"profile", testenv.Profile("sparse.ncu-repz")}, {"profile", testenv.Profile("repeated.ncu-repz"), testenv.Profile("details.csv")},
+	} {
+		t.Log(args)
+		b.load(fileURL(makePage(t, args...)))
+		hashes := func(selector string) []string {
+			return strings.Fields(b.eval(fmt.Sprintf(`[...new Set([...document.querySelectorAll(%q)].map((a) => a.hash))].slice(0, 3).join(" ")`, selector)))
+		}
+		visit := func(hash string) {
+			b.eval(fmt.Sprintf("location.hash = %q", hash))
+			b.until(`document.getElementById("view").ariaBusy === "false" && document.getElementById("view").innerText`)
+			b.look("")
+		}
+		for _, tab := range hashes("#tabs a") {
+			visit(tab)
+			for _, kernel := range hashes(`#view a[href^="#view=kernel"]`) {
+				visit(kernel)
+				b.until(`document.querySelector("#machine .row[role], .notice")`)
+			}
+		}
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/warpvet/warpvet/internal/cli"
 	"github.com/warpvet/warpvet/internal/testenv"
 )
 
@@ -211,5 +212,29 @@ func TestSameInputSameBytes(t *testing.T) {
 		if !bytes.Equal(readFile(t, makePage(t, append(args, "-j", "1")...)), readFile(t, makePage(t, append(args, "-j", "4")...))) {
 			t.Errorf("%s: the page depends on the workers", args)
 		}
+	}
+}
+
+func TestThePageSaysWhatTheTextReportDoes(t *testing.T) {
+	var out bytes.Buffer
+	cli.Run(t.Context(), []string{moments, "--arch", "sm_90"}, &out, &out)
+	text := strings.Join(strings.Fields(out.String()), " ")
+	b := open(t, momentsPage(t, "--arch", "sm_90"))
+	for paragraph := range strings.SplitSeq(b.eval(textOf(".finding > p")), "|") {
+		if paragraph == "" || !strings.Contains(text, paragraph) {
+			t.Errorf("the page says %q, and the text report %q", paragraph, text)
+		}
+	}
+}
+
+func TestASourceFileHasItsCode(t *testing.T) {
+	t.Setenv("CUDA_HOME", string(testenv.Toolkit(t)))
+	source := writeFile(t, filepath.Join(t.TempDir(), "k.cu"), []byte("namespace { __global__ void fill(int *out) { *out = 7; } }\nstatic void *used __attribute__((used)) = (void *)fill;\n"))
+	b := newTab(t)
+	for _, args := range [][]string{{source, "--arch", "sm_90"}, {"ceiling", source, "--device", "A100"}, {"diff", source, "--from", "sm_80", "--to", "sm_90"}} {
+		b.load(fileURL(makePage(t, args...)) + "#view=table")
+		b.click(rowNames, "fill")
+		b.mentions("#source", "*out = 7")
+		b.mentions("#machine", "STG")
 	}
 }

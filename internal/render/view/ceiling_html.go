@@ -13,6 +13,7 @@ import (
 
 // HTML has every result, and the full account of those with the longest loops.
 func (c Ceiling) HTML(hint func(symbol string) model.LaunchHint, lister *Lister, inspect Inspect) *html.Document {
+	const mostAccounts = 2000
 	d := &html.Document{
 		Tabs: []html.Tab{{View: html.TableView, Label: "Kernels"}},
 		Noun: "kernel", Order: "longest loop first", Problems: problemsOf(c.Summary), Lead: &doc.Page{},
@@ -53,11 +54,11 @@ func (c Ceiling) HTML(hint func(symbol string) model.LaunchHint, lister *Lister,
 	d.Entries = make([]html.Entry, len(results))
 	for i := range results {
 		r, entry := &results[i], &d.Entries[i]
-		if *entry = c.entry(r, short); !room.admits(roughInstructions(&r.Kernel)) {
+		if *entry = c.entry(r, short); i >= mostAccounts {
 			continue
 		}
 		entry.Detail = &html.Detail{Words: &doc.Page{}, Charts: c.charts(r)}
-		if c.addPace(entry.Detail.Words, r); entry.NoCode == "" {
+		if c.addPace(entry.Detail.Words, r); entry.NoCode == "" && room.admits(roughInstructions(&r.Kernel)) {
 			w := wantedOf(&r.Kernel, hint(r.Kernel.Symbol))
 			w.Device, listed = r.GPU.Device, append(listed, r)
 			order.add(entry, "", w)

@@ -79,6 +79,9 @@ func loadChart(r *pipeline.Ceiling) html.Chart {
 		Title: "Each unit's load, predicted", X: html.Axis{Title: "% of cycles busy", Max: 100},
 		Caption: fmt.Sprintf("Of the %s cycles that %s takes at %d warps per SM, by %s. Bound by %s.", figure(loop.Cycles), iterationOf(loop), loop.Warps, methodOf(r), loop.BoundBy),
 	}
+	if !isValidated(r) {
+		chart.Caption += " Not validated on hardware."
+	}
 	for _, load := range loop.Loads {
 		share := load.Cycles / loop.Cycles
 		bar := html.Bar{Label: string(load.Limit), Value: html.Number(100 * share), Text: wholePercent(share)}

@@ -26,7 +26,9 @@ type Lister struct {
 func (p *Lister) withEstimate(_ int, in *pipeline.Inspected) *html.Listing {
 	out := p.list(in)
 	if r := in.Ceiling; r != nil {
-		Ceiling{}.addPace(out.Words, r)
+		if (Ceiling{}).addPace(out.Words, r); r.LoopCount > 1 {
+			out.Words.Prose("Which loop is hottest is a guess from the code; `warpvet ceiling --loop` estimates any other.")
+		}
 		out.Charts, out.Path = append(Ceiling{}.charts(r), out.Charts...), pathOf(in.Listing, &r.Loops[0])
 	}
 	return out

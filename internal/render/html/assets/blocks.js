@@ -3,7 +3,11 @@
 const badge = (tone, label) => el("span", { class: ["badge", tone] }, label);
 const withCode = (prose) => prose.split("`").map((part, i) => (i % 2 ? el("code", {}, part) : part));
 
-const scrollable = (content) => el("div", { class: "scrollable" }, content);
+// scrollable gives a table a scroll bar only if it needs one, since a heading cannot stick to the window from inside.
+function scrollable(table) {
+  const node = el("div", { class: "scrollable" }, table);
+  return onWidth(node, (width) => node.classList.toggle("fits", table.offsetWidth <= width));
+}
 
 function blockTable({ columns, numeric, rows = [] }) {
   const cells = (tag, row) => el("tr", {}, row.map((cell, i) => el(tag, { class: numeric[i] && "number" }, cell)));

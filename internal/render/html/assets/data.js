@@ -21,12 +21,14 @@ function unpack(id) {
 
 async function loadIndex() {
   page = await unpack("index");
-  page.entriesOfRow = (page.rows.key ?? []).map(() => []);
+  // An empty list arrives as null.
+  for (const [owner, list] of [[page, "columns"], [page.rows, "key"], [page.rows, "name"], [page.entries, "row"], [page.findings, "entry"]]) owner[list] ??= [];
+  page.entriesOfRow = page.rows.key.map(() => []);
   page.rankedRows = [];
-  page.entries.row?.forEach((row, entry) => {
+  page.entries.row.forEach((row, entry) => {
     if (page.entriesOfRow[row].push(entry) === 1) page.rankedRows.push(row);
   });
-  page.allFindings = range(page.findings.entry?.length ?? 0);
+  page.allFindings = range(page.findings.entry.length);
   page.detailed = new Set([...document.querySelectorAll('script[id^="detail-"]')].map((pack) => Number(pack.id.split("-")[1])));
 }
 
@@ -72,5 +74,5 @@ function termsOf(search = "") {
 
 // rowsMatching is parallel to the rows, and needs the long names.
 function rowsMatching(term) {
-  return (page.rows.name ?? []).map((name, row) => [name, `#${page.rows.key[row]}`, longNames.full[row], longNames.symbol[row]].some((text) => term.test(text)));
+  return page.rows.name.map((name, row) => [name, `#${page.rows.key[row]}`, longNames.full[row], longNames.symbol[row]].some((text) => term.test(text)));
 }

@@ -40,11 +40,11 @@ function matchingFindings(terms) {
   const searched = [columns.rule, columns.subject, columns.message, columns.source];
   const tests = terms.map((term) => {
     const [rows, texts] = [rowsMatching(term), searched.map(({ list }) => list.map((text) => term.test(text)))];
-    return (i) => rows[page.entries.row?.[columns.entry[i]]] || searched.some(({ at }, field) => texts[field][at[i]]);
+    return (i) => rows[page.entries.row[columns.entry[i]]] || searched.some(({ at }, field) => texts[field][at[i]]);
   });
   const chosen = (key, value) => !state[key] || state[key] === value;
   return page.allFindings.filter((i) => chosen("level", wordAt(columns.level, i)) && chosen("rule", wordAt(columns.rule, i))
-    && chosen("arch", columnOf(columns.entry[i])) && tests.every((test) => test(i)));
+    && (columns.entry[i] < 0 || chosen("arch", columnOf(columns.entry[i]))) && tests.every((test) => test(i)));
 }
 
 function countedOptions({ list, at }) {
@@ -57,7 +57,7 @@ function findingsView() {
   if (page.allFindings.length === 0) return { node: el("p", { class: "empty" }, `No ${page.tabs.find(({ view }) => view === "findings").label.toLowerCase()}.`) };
   const tools = toolbar(searchBox("Search names, messages and files"),
     chooser("level", "Level", countedOptions(page.findings.level)), chooser("rule", "Kind", countedOptions(page.findings.rule)),
-    page.columns?.length > 1 && chooser("arch", "On", [["", "all"], ...page.columns.map((column) => [column, column])]));
+    page.columns.length > 1 && chooser("arch", "On", [["", "all"], ...page.columns.map((column) => [column, column])]));
   const body = el("div", { onkeydown: moveInList });
 
   async function update() {

@@ -1,7 +1,7 @@
 // One kernel on one architecture: its figures, findings, code and charts.
 
 function chosenEntry() {
-  const row = (page.rows.key ?? []).indexOf(state.k);
+  const row = page.rows.key.indexOf(state.k);
   if (row < 0) return undefined;
   return state.arch ? copiesOf(row, page.columns.indexOf(state.arch))[(Number(state.copy) || 1) - 1] : page.entriesOfRow[row][0];
 }

@@ -15,7 +15,7 @@ function drawFrame() {
     el("nav", { id: "tabs", "aria-label": "Views" }),
     el("div", { class: "buttons" }, el("button", { popovertarget: "keys" }, "Keys"), themeButton()),
     el("div", { id: "keys", popover: "" }, el("table", {}, keyHelp.map(([keys, action]) => el("tr", {}, el("th", {}, el("kbd", {}, keys)), el("td", {}, action))))));
-  const entries = page.entries.row?.length ?? 0;
+  const entries = page.entries.row.length;
   fill(document.getElementById("bottom"), `Made by warpvet ${page.version}.`,
     page.detailed.size < entries && ` Details are embedded for the ${formatCount(page.detailed.size)} that matter most of the ${formatCount(entries)} in the table's cells; each of the others says how to get its own.`);
 }

@@ -71,13 +71,15 @@ function tableRow(row, columns, isMatrix) {
 }
 
 function tableLegend(columns, isMatrix) {
-  const levels = new Map(page.allFindings.map((i) => [wordAt(page.findings.tone, i), wordAt(page.findings.level, i)]).reverse());
-  const marks = [...levels].filter(([tone]) => tone !== "plain").map(([tone, level]) => el("span", { class: ["marked", tone] }, level, " "));
+  const { level, tone } = page.findings;
+  const levels = Map.groupBy(level.list ?? [], (_, i) => wordAt(tone, level.at.indexOf(i)));
+  const marks = [...levels].filter(([name]) => name !== "plain").map(([name, words]) => el("span", { class: ["marked", name] }, words.join(", "), " "));
   const notes = (isMatrix ? [page.metrics[columns[0].metric]] : page.metrics).filter(({ note }) => note).map(({ title, note }) => [el("b", {}, title), `: ${note} `]);
   return el("p", { class: "legend" }, marks, "? is unknown. ", page.entries.before && "Columns sort by the change. ", notes);
 }
 
 function tableView() {
+  if (page.rankedRows.length === 0) return { node: el("p", { class: "empty" }, `No ${plural(page.noun)}.`) };
   const several = page.columns.length > 1;
   const figures = several && chooser("show", "Figure", page.metrics.map(({ title }) => [title, title]));
   const tools = toolbar(searchBox(`Search ${plural(page.noun)}`),
