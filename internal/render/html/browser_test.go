@@ -16,6 +16,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
@@ -24,7 +25,10 @@ import (
 	"github.com/warpvet/warpvet/internal/testenv"
 )
 
-var screenshots = flag.String("screenshots", "", "save what each test sees, in both themes, in this folder")
+var (
+	screenshots = flag.String("screenshots", "", "save what each test sees, in both themes, in this folder")
+	picture     = flag.String("picture", "", "save the manual's picture at this path from the top of the repository")
+)
 
 // patience only keeps a broken page from hanging a test.
 const patience = time.Minute
@@ -42,11 +46,11 @@ func makePage(tb testing.TB, args ...string) string {
 
 func writePage(tb testing.TB, d *html.Document) string {
 	tb.Helper()
-	var page bytes.Buffer
-	if err := d.Write(&page); err != nil {
+	var content bytes.Buffer
+	if err := d.Write(&content); err != nil {
 		tb.Fatal(err)
 	}
-	return writeFile(tb, filepath.Join(tb.TempDir(), "page.html"), page.Bytes())
+	return writeFile(tb, filepath.Join(tb.TempDir(), "page.html"), content.Bytes())
 }
 
 func writeFile(tb testing.TB, path string, content []byte) string {
@@ -205,6 +209,13 @@ func (t tab) press(keys string) {
 	t.do(chromedp.KeyEvent(keys))
 }
 
+// choose types an option's first letters into a list.
+func (t tab) choose(selector, option string) {
+	t.Helper()
+	t.do(chromedp.Focus(chromedp.CSS(selector)))
+	t.press(option)
+}
+
 // search presses "/" and types. KeyEvent would send the slash as an event of its own, which a page cannot prevent.
 func (t tab) search(text string) {
 	t.Helper()
@@ -234,6 +245,21 @@ func (t tab) look(name string) {
 		t.eval(fmt.Sprintf("document.documentElement.dataset.theme = %q", theme))
 		writeFile(t, filepath.Join(*screenshots, name+"-"+theme+".png"), result(t, chromedp.FullScreenshot(100)))
 	}
+}
+
+// savePicture takes a kernel's view down to its charts, from a low window so that the listing is short.
+func (t tab) savePicture(path string) {
+	t.Helper()
+	t.do(chromedp.EmulateViewport(1360, 700))
+	t.click("h2", "")
+	t.eval("scrollTo(0, 0)")
+	t.nextFrame()
+	height := result(t, chromedp.Evaluate[float64](`Math.ceil(document.querySelector(".charts").getBoundingClientRect().bottom) + 6`))
+	shot, err := chromedp.Call(t.ctx, page.CaptureScreenshot, page.CaptureScreenshotParams{Clip: &page.Viewport{Width: 1360, Height: height, Scale: 1}, CaptureBeyondViewport: new(true)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	writeFile(t, path, shot.Data)
 }
 
 // nextFrame is the milliseconds from the start of navigation until a frame has been painted.

@@ -16,7 +16,7 @@ import (
 )
 
 func TestDiff(t *testing.T) {
-	b := open(t, makePage(t, "diff", testenv.Fixture("versions.old.fatbin"), testenv.Fixture("versions.new.fatbin"), "--source-root", filepath.Join(testenv.Root(), "testdata")))
+	b := open(t, makePage(t, "diff", testenv.Fixture("versions.old.fatbin"), testenv.Fixture("versions.new.fatbin")))
 	b.look("diff-changes")
 	b.click("#tabs a", "Totals")
 	b.mentions(".summary th", "old|new|change")
@@ -36,10 +36,15 @@ func TestDiff(t *testing.T) {
 	b.mentions(".code .legend", "the 32 allocated")
 	b.click(".switcher a", "old build")
 	b.mentions(".code .legend", "the 64 allocated")
-	b.mentions(".notice", "The source text is left out")
 
-	b.load(fileURL(makePage(t, "diff", moments, "--from", "sm_80", "--to", "sm_90")) + "#view=table")
+	older := writeFile(t, filepath.Join(t.TempDir(), "old.fatbin"), readFile(t, moments))
+	b.load(fileURL(makePage(t, "diff", older, moments, "--from", "sm_80", "--to", "sm_90", "--source-root", testenv.Root())) + "#view=table")
 	b.mentions(".count", "3 functions on sm_80 to sm_90")
+	b.click(rowNames, "moments")
+	b.mentions("#source", "threadIdx.x")
+	b.click(".switcher a", "old build")
+	b.mentions(".notice", "The source text is left out")
+	b.mentions("#source", "text not included")
 }
 
 func TestCeiling(t *testing.T) {
@@ -74,6 +79,10 @@ func TestProfile(t *testing.T) {
 	b.click("button", "Most samples")
 	b.mentions(".status", "planted.cu:", "samples: long scoreboard")
 	b.look("profile-kernel")
+	b.press("1")
+	b.click(rowNames, "arithmetic")
+	b.mentions(".charts", "H200 SXM: 4,800 GB/s", "measured: ")
+	b.look("profile-roofline")
 
 	b.load(fileURL(makePage(t, "profile", testenv.Profile("details.csv"))))
 	b.click(rowNames, "")

@@ -37,15 +37,21 @@ func readFile(tb testing.TB, path string) []byte {
 }
 
 func TestAFindingLeadsToItsCode(t *testing.T) {
-	b := open(t, momentsPage(t, "--arch", "sm_90"))
+	t.Chdir(testenv.Root())
+	b := open(t, makePage(t, "examples/moments.fatbin"))
 	b.shows(".finding .rule", "spill|slow-division")
 	b.look("findings")
+	b.choose("#arch", "sm_90")
+	b.mentions(".count", "2 in 2 groups")
 	b.click(".finding a.name", "moments")
 	b.mentions(chosenInstruction, "0400", "STL.64", "spill")
 	b.mentions(chosenLine, "float v = x[k * 256 + threadIdx.x]")
 	b.shows(".charts h3", "Each unit's load, predicted|Roofline, predicted|Occupancy by registers|Occupancy by block size|Occupancy by shared bytes")
 	b.mentions(".code", "Live registers", "the 32 allocated")
 	b.look("kernel")
+	if *picture != "" {
+		b.savePicture(*picture)
+	}
 
 	b.click("#source .row", "out[i * 256")
 	b.mentions(".status", "moments.cu:14")

@@ -26,21 +26,22 @@ function logScale(least, most, from, to) {
   };
 }
 
-function formatTick(value) {
-  const [size, suffix] = value >= 1e6 ? [1e6, "M"] : value >= 1e4 ? [1e3, "k"] : [1, ""];
+function formatTick(value, { ticks }) {
+  const isLarge = (size) => value >= size && ticks.at(-1) >= 10 * size;
+  const [size, suffix] = isLarge(1e6) ? [1e6, "M"] : isLarge(1e3) ? [1e3, "k"] : [1, ""];
   return Number((value / size).toPrecision(8)) + suffix;
 }
 
 function verticalTicks(scale, left, right) {
   return scale.ticks.map((tick, i) => [
     svg("line", { class: i ? "gridline" : "axis", x1: left, x2: right, y1: scale.at(tick), y2: scale.at(tick) }),
-    svg("text", { x: left - 6, y: scale.at(tick) + 4, "text-anchor": "end" }, formatTick(tick)),
+    svg("text", { x: left - 6, y: scale.at(tick) + 4, "text-anchor": "end" }, formatTick(tick, scale)),
   ]);
 }
 
 function horizontalTicks(scale, top, bottom) {
   return scale.ticks.map((tick, i) => [
     svg("line", { class: i ? "gridline" : "axis", x1: scale.at(tick), x2: scale.at(tick), y1: top, y2: bottom }),
-    svg("text", { x: scale.at(tick), y: bottom + 15, "text-anchor": "middle" }, formatTick(tick)),
+    svg("text", { x: scale.at(tick), y: bottom + 15, "text-anchor": "middle" }, formatTick(tick, scale)),
   ]);
 }

@@ -53,7 +53,7 @@ function barPlot({ bars, x: axis }) {
       isPresent(bar.entry) ? el("a", { class: "name", href: entryLink(bar.entry) }, bar.label) : el("span", {}, bar.label),
       track(bar), el("span", { class: "number" }, bar.text),
     ]),
-    el("span"), el("div", { class: "scale" }, scale.ticks.map((tick) => el("span", { style: { left: percent(tick) } }, formatTick(tick))), el("div", {}, axis.title)));
+    el("span"), el("div", { class: "scale" }, scale.ticks.map((tick) => el("span", { style: { left: percent(tick) } }, formatTick(tick, scale))), el("div", {}, axis.title)));
 }
 
 function chartCard(chart) {

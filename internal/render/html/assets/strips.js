@@ -28,7 +28,7 @@ function stripsOf(code) {
 }
 
 function stripsView(code, choose) {
-  const [left, right, titleHeight, axisHeight] = [46, 10, 24, 34];
+  const [left, right, titleHeight, axisHeight] = [46, 10, 24, 40];
   const strips = stripsOf(code);
   const height = sum(strips.map((strip) => strip.height + titleHeight)) + axisHeight;
   const node = el("div", { class: "strips", style: { height: `${height}px` } });
@@ -68,9 +68,10 @@ function stripsView(code, choose) {
       .map(([tone, indexes]) => runsOf(indexes).map((run) => band(run, bottom + 2, 6, ["mark", tone])));
     const pick = (event) => choose(clamp(Math.floor((event.clientX - node.getBoundingClientRect().left - left) / inner * code.count), 0, code.count - 1));
     fill(node, svg("svg", { width, height, role: "img", "aria-label": strips.map(({ title }) => title).join("; "), onclick: pick },
-      strips.map(plot), offsetTicks, marks, svg("text", { x: width - right, y: bottom + 34, "text-anchor": "end" }, "code offset"), selection));
+      strips.map(plot), offsetTicks, marks, svg("text", { x: width - right, y: bottom + 38, "text-anchor": "end" }, "code offset"), selection));
 
     fill(legend, legendKey("╌", "c4", `the ${code.registers} allocated`), code.loops && legendKey("▒", "c4", "loops"),
+      code.files && legendKey("▔", "c0", "the chosen line"), code.marked.length > 0 && legendKey("▂", code.findingsAt.get(code.marked[0])[0].tone, "findings"),
       strips.map(({ layers }) => layers.map(({ label, colour }) => label && legendKey("■", colour, label))), strips.map(({ note }) => note),
       perColumn > 1 && ` A step is ${perColumn} instructions: the most of them${code.mostSamples > 0 ? ", or the sum of their samples" : ""}.`);
 
