@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"math"
-	"strings"
 
 	"github.com/warpvet/warpvet/internal/analyze/ceiling"
 	"github.com/warpvet/warpvet/internal/analyze/profile"
@@ -43,9 +42,8 @@ func InspectLaunches[T any](ctx context.Context, wanted []*profile.Launch, rende
 // asLaunched asks for an estimate only of a loop that the model covers, on a device that is known.
 func asLaunched(launch *model.ProfiledLaunch, loop *profile.Loop) *Wanted {
 	w := &Wanted{Hint: model.LaunchHint{Block: launch.Block, DynamicSharedBytes: int(launch.Metrics[model.DynamicShared])}, Device: arch.Device{SM: launch.SM}}
-	// The driver names the H100 SXM by its memory.
-	device, err := arch.FindDevice(strings.Replace(launch.Device, "H100 80GB HBM3", "H100 SXM", 1))
-	if err == nil && device.SM == launch.SM && float64(device.SMCount) == launch.Metrics[model.DeviceSMs] && loop != nil && loop.Predicted != nil {
+	device, known := arch.DeviceOfDriver(launch.Device, launch.SM)
+	if known && float64(device.SMCount) == launch.Metrics[model.DeviceSMs] && loop != nil && loop.Predicted != nil {
 		w.Device, w.Loop, w.Warps = device, &ceiling.Selection{Offset: loop.Offset, ByOffset: true}, int(math.Round(loop.Warps))
 	}
 	return w

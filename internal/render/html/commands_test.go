@@ -97,11 +97,11 @@ func TestProfile(t *testing.T) {
 
 func TestTuneIntervals(t *testing.T) {
 	folder := filepath.Join(testenv.Root(), "testdata", "tune")
-	sweep, err := results.Load(filepath.Join(folder, "v1.h100.jsonl"))
+	sweep, err := results.Load(filepath.Join(folder, "v1.h200.jsonl"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	layout := view.Tune{Sweep: sweep, Standings: stats.Rank(sweep.Candidates), ResultsPath: "v1.h100.jsonl"}
+	layout := view.Tune{Sweep: sweep, Standings: stats.Rank(sweep.Candidates), ResultsPath: "v1.h200.jsonl"}
 	cubin := filepath.Join(folder, "gradient.cubin")
 	b := open(t, writePage(t, layout.HTML(nil, func(*model.Candidate) string { return cubin }, &view.Lister{},
 		func(wanted []pipeline.Wanted, render func(int, *pipeline.Inspected) *html.Listing) []*html.Listing {
@@ -118,6 +118,7 @@ func TestTuneIntervals(t *testing.T) {
 	b.click(".bars a", best.Label)
 	b.shows("h2", best.Label)
 	b.expect(`document.querySelectorAll(".charts figure:first-child circle").length`, fmt.Sprint(len(best.SamplesNs)))
+	b.mentions(".card h3", "Predicted pace on H200")
 	b.look("tune-candidate")
 }
 

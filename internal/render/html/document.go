@@ -75,6 +75,8 @@ type Metric struct {
 	Unit  Unit   `json:"unit"`
 	// Note says what it means, and when it is unknown.
 	Note string `json:"note,omitempty"`
+	// OfPair is set if it compares the two sides already, and so sorts by its value and not by its change.
+	OfPair bool `json:"ofPair,omitempty"`
 }
 
 // Number is written as null unless it is finite.

@@ -177,6 +177,8 @@ func TestWhatIsUnknownIsSaid(t *testing.T) {
 	kernel(makePage(t, testenv.Fixture("shapes.ptx.fatbin")), "")
 	b.mentions(".notice", "There is only PTX")
 	b.mentions(".figures", "registers?")
+	b.load(fileURL(makePage(t, "diff", testenv.Fixture("versions.old.rdc.fatbin"), testenv.Fixture("versions.new.rdc.fatbin"))) + "#view=table&show=stack")
+	b.mentions(".grid td", "?")
 	kernel(makePage(t, testenv.Fixture("debug_build.fatbin")), "")
 	b.mentions(".notice", "Built with -G")
 }

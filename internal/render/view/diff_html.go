@@ -76,11 +76,11 @@ func (d Diff) columnOf(target arch.Target) string {
 func (d Diff) entry(c *diff.Change, short map[string]string) html.Entry {
 	figures := func(f *diff.Function) []html.Figure {
 		decoded := whyNoCode(&f.Kernel) == ""
-		return slices.Concat([]html.Figure{{Word: string(c.Verdict)}}, resourceFigures(&f.Kernel),
+		return slices.Concat([]html.Figure{{Word: string(c.Verdict)}}, resourceFigures(&f.Kernel, f.IsKernel),
 			[]html.Figure{figureIf(f.Instructions, decoded), figureIf(f.HotLoop, decoded), figureIf(f.LoopSpills, decoded)})
 	}
 	f := c.Either()
-	entry := html.Entry{Row: rowOf(f.Symbol, short), Column: d.columnOf(f.Target), Origin: originLabel(f.Origin), Figures: figures(f), NoCode: whyNoCode(&f.Kernel)}
+	entry := html.Entry{Row: rowOf(f.Symbol, short), Column: d.columnOf(f.Target), Origin: functionOrigin(f.Origin, f.IsKernel), Figures: figures(f), NoCode: whyNoCode(&f.Kernel)}
 	if entry.Before = entry.Figures; c.Paired() {
 		entry.Before = figures(c.Old)
 	}

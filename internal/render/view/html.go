@@ -104,6 +104,13 @@ func originLabel(origin model.Origin) string {
 	return origin.String()
 }
 
+func functionOrigin(origin model.Origin, isKernel bool) string {
+	if isKernel {
+		return originLabel(origin)
+	}
+	return "a device function in " + originLabel(origin)
+}
+
 func targetColumns[T any](items []T, target func(*T) arch.Target) []string {
 	var targets []arch.Target
 	for i := range items {
@@ -136,15 +143,16 @@ func optionalFigure[N int | float64](value *N) html.Figure {
 
 var resourceMetrics = []html.Metric{
 	{Title: "registers", Unit: html.Count, Note: "For each thread. Unknown for PTX."},
-	{Title: "stack", Unit: html.Bytes, Note: "For each thread, callees included. Unknown for PTX, and with recursion or indirect calls."},
+	{Title: "stack", Unit: html.Bytes, Note: "For each thread, callees included. Unknown for PTX, for a device function, and with recursion or indirect calls."},
 	{Title: "shared", Unit: html.Bytes, Note: "Static shared memory, without the driver's reserve."},
 	{Title: "code", Unit: html.Bytes, Note: "Machine code. Unknown for PTX."},
 }
 
-func resourceFigures(k *model.Kernel) []html.Figure {
+func resourceFigures(k *model.Kernel, isKernel bool) []html.Figure {
 	compiled := k.Kind != model.PTX
 	return []html.Figure{
-		figureIf(k.Registers, compiled), figureIf(k.StackBytes, compiled && !k.StackUnknown), figureIf(k.SharedBytes, compiled), figureIf(k.CodeBytes, compiled),
+		figureIf(k.Registers, compiled), figureIf(k.StackBytes, compiled && isKernel && !k.StackUnknown),
+		figureIf(k.SharedBytes, compiled && isKernel), figureIf(k.CodeBytes, compiled),
 	}
 }
 

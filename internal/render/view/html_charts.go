@@ -134,7 +134,9 @@ func addReached(roofline *html.Chart, share float64) {
 		return
 	}
 	at := roofline.Series[1].Points[len(roofline.Series[1].Points)-1]
-	at[1] *= html.Number(share)
+	if at[1] *= html.Number(share); share > 1.05 {
+		roofline.Caption += " The measurement is above the ceiling, so an assumption of the model does not hold."
+	}
 	roofline.Series = append(roofline.Series, html.Series{Label: "measured: " + wholePercent(share) + " of it", Style: html.Rings, Points: []html.Point{at}})
 }
 

@@ -88,7 +88,7 @@ func (p Profile) HTML(lister *Lister, inspect InspectLaunches) *html.Document {
 func (c ProfileComparison) HTML(lister *Lister, inspect InspectLaunches) *html.Document {
 	d, pairs := launchDocument(c.Summary), c.pairs()
 	d.Noun, d.Order = "launch", "in the old report's order"
-	d.Metrics = append([]html.Metric{{Title: "speed-up", Unit: html.Count, Note: "The old time over the new."}}, launchMetrics...)
+	d.Metrics = append([]html.Metric{{Title: "speed-up", Unit: html.Count, Note: "The old time over the new.", OfPair: true}}, launchMetrics...)
 	c.addOpening(d.Lead)
 	addCollectAdvice(d.Lead, &c.Old)
 	addCollectAdvice(d.Lead, &c.New)
@@ -97,9 +97,12 @@ func (c ProfileComparison) HTML(lister *Lister, inspect InspectLaunches) *html.D
 	for i, pair := range pairs {
 		l, old := cmp.Or(pair.New, pair.Old), cmp.Or(pair.Old, pair.New)
 		row, gain := rowOf(l.Symbol, short), []html.Figure{figureIf(pair.Speedup(), pair.Speedup() > 0)}
-		row.Name = bothSides(pair, func(l *profile.Launch) string { return fmt.Sprintf("%s, launch %d", short[l.Symbol], l.ID) })
-		if pair.Old == nil || pair.New == nil {
-			row.Name += ", only in " + l.File
+		row.Name = bothSides(pair, func(l *profile.Launch) string { return short[l.Symbol] }) +
+			", launch " + bothSides(pair, func(l *profile.Launch) string { return fmt.Sprint(l.ID) })
+		if pair.Old == nil {
+			row.Name += ", only in new"
+		} else if pair.New == nil {
+			row.Name += ", only in old"
 		}
 		addLaunch(d, l, html.Entry{Row: row, Origin: l.File, Figures: slices.Concat(gain, launchFigures(l)), Before: slices.Concat(gain, launchFigures(old))})
 		if i < mostLaunches/2 {

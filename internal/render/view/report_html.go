@@ -50,8 +50,8 @@ func (r Report) HTML(functions []pipeline.Function, lister *Lister, inspect Insp
 	for i, f := range ranked {
 		threads := f.Launch(f.Hint).Needs.Threads
 		d.Entries[i] = html.Entry{
-			Row: rowOf(f.Symbol, short), Column: f.Target.String(), Origin: originLabel(f.Origin), Tone: worst[i], NoCode: whyNoCode(&f.Kernel),
-			Figures: append(resourceFigures(&f.Kernel), figureIf(threads, threads > 0 && f.IsKernel), figureIf(f.ResidentWarps()), numberFigure(counts[i])),
+			Row: rowOf(f.Symbol, short), Column: f.Target.String(), Origin: functionOrigin(f.Origin, f.IsKernel), Tone: worst[i], NoCode: whyNoCode(&f.Kernel),
+			Figures: append(resourceFigures(&f.Kernel, f.IsKernel), figureIf(threads, threads > 0 && f.IsKernel), figureIf(f.ResidentWarps()), numberFigure(counts[i])),
 		}
 		if d.Entries[i].NoCode == "" && room.admits(roughInstructions(&f.Kernel)) {
 			order.add(&d.Entries[i], "", withHottestLoop(&f.Kernel, f.Hint))

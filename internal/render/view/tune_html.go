@@ -28,6 +28,9 @@ func (t Tune) HTML(devices []arch.Device, cubinOf func(*model.Candidate) string,
 	}
 	if t.Sweep != nil {
 		d.Order, d.Charts = "fastest first", t.intervalCharts()
+		if device, known := arch.DeviceOfDriver(t.Sweep.GPU, t.Sweep.Arch.SM); known {
+			devices = []arch.Device{device}
+		}
 		d.Metrics = append([]html.Metric{{Title: "time", Unit: html.Nanoseconds, Note: "The median."}, {Title: "against best", Unit: html.Percent}}, d.Metrics...)
 	}
 	var (

@@ -51,7 +51,7 @@ function stripsView(code, choose) {
       const scale = linearScale(0, Math.max(largest(base), limit ?? 1), floor, floor - plotHeight, { ticks: plotHeight / 36, whole: true, binary: combine === largest });
       const area = (values) => `M${left} ${floor}${columns.map(([, end], c) => `V${scale.at(values[c]).toFixed(1)}H${x(end).toFixed(1)}`).join("")}V${floor}Z`;
       return [
-        (code.loops ?? []).map((loop) => band(loop, floor - plotHeight, plotHeight, "loop")),
+        svg("g", { class: "loops" }, code.loops?.map((loop) => band(loop, floor - plotHeight, plotHeight))),
         verticalTicks(scale, left, width - right),
         stacked.map((values, i) => svg("path", { class: ["area", layers[i].colour], d: area(values) })).reverse(),
         isPresent(limit) && svg("line", { class: "limit", x1: left, x2: width - right, y1: scale.at(limit), y2: scale.at(limit) }),
@@ -73,7 +73,7 @@ function stripsView(code, choose) {
     fill(legend, legendKey("╌", "c4", `the ${code.registers} allocated`), code.loops && legendKey("▒", "c4", "loops"),
       code.files && legendKey("▔", "c0", "the chosen line"), code.marked.length > 0 && legendKey("▂", code.findingsAt.get(code.marked[0])[0].tone, "findings"),
       strips.map(({ layers }) => layers.map(({ label, colour }) => label && legendKey("■", colour, label))), strips.map(({ note }) => note),
-      perColumn > 1 && ` A step is ${perColumn} instructions: the most of them${code.mostSamples > 0 ? ", or the sum of their samples" : ""}.`);
+      perColumn > 1 && ` A step covers ${perColumn} instructions, and shows their highest figure${code.mostSamples > 0 ? " or the sum of their samples" : ""}.`);
 
     drawSelection = () => fill(selection, runsOf(linked).map((run) => band(run, titleHeight - 3, 3, "linked")),
       selected >= 0 && svg("line", { class: "cursor", x1: x(selected + 0.5), x2: x(selected + 0.5), y1: titleHeight - 3, y2: bottom + 9 }));

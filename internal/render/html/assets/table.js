@@ -13,7 +13,7 @@ function figureText(entry, metric) {
 // sortValue is the change in a comparison, and otherwise the figure.
 function sortValue(entry, metric) {
   const now = figureOf(entry, metric);
-  if (!page.entries.before || typeof now !== "number") return now;
+  if (!page.entries.before || page.metrics[metric].ofPair || typeof now !== "number") return now;
   const before = figureOf(entry, metric, page.entries.before);
   return before === null ? null : now - before;
 }
