@@ -76,6 +76,7 @@ func TestProfile(t *testing.T) {
 	b.click(".finding a.name", "")
 	b.mentions(".code", "Stalls, in samples", "long scoreboard")
 	b.mentions(".charts", "Warp states, measured", "long_scoreboard", "Each unit's load, measured", "DRAM")
+	b.mentions("summary", "About memory-latency")
 	b.click("button", "Most samples")
 	b.mentions(".status", "planted.cu:", "samples: long scoreboard")
 	b.look("profile-kernel")

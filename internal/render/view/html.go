@@ -172,7 +172,7 @@ func pageFinding(f *model.Finding, entry, group int) html.Finding {
 
 func helpFor(findings []html.Finding) map[string]*doc.Page {
 	help := map[string]*doc.Page{}
-	for _, rule := range rules.All {
+	for _, rule := range rules.Explained {
 		if slices.ContainsFunc(findings, func(f html.Finding) bool { return f.Rule == rule.Name }) {
 			help[rule.Name] = Rules{Rules: []*rules.Rule{rule}, InFull: true}.Page()
 		}
