@@ -47,6 +47,7 @@ func newCeilingCommand() *cobra.Command {
 	flags.Var(valueFlag("rate", &f.measured, ceiling.ParseMeasurement), "measured", "what you measured, such as 425GFLOP/s, 900GB/s, 350cycles or 203us")
 	flags.Var(valueFlag("number", &f.threads, parseAmount), "threads", "threads of the launch whose time was measured")
 	flags.Var(valueFlag("number", &f.iterations, parseAmount), "iterations", "times that each of those threads went round the compiled loop (default 1)")
+	flags.BoolVar(&f.options.Quick, "quick", false, "give the per-unit bound and do not simulate, for a whole library")
 	return command
 }
 

@@ -30,6 +30,8 @@ type CeilingOptions struct {
 	ClockMHz, GPUs, Warps int
 	Launch                func(symbol string) model.LaunchHint
 	Loop                  ceiling.Selection
+	// Quick leaves the simulation out.
+	Quick bool
 	// Explained is the most results that get curves; if there are more, none does.
 	Explained int
 	// Stdin is read for the path "-".
@@ -184,7 +186,7 @@ func (o *CeilingOptions) prepare(module *model.Module, f *model.Function, device
 		return outcome, ceiling.Setting{}
 	}
 	setting := gpu.Setting(outcome.Launch.Needs)
-	outcome.Resident = setting.Warps
+	outcome.Resident, setting.BoundOnly = setting.Warps, o.Quick
 	// A kernel that cannot launch is still worth a figure, for one block.
 	if setting.Warps = cmp.Or(o.Warps, setting.Warps, min(setting.BlockWarps, gpu.Limits.WarpsPerSM)); setting.Warps > gpu.Limits.WarpsPerSM {
 		outcome.err = fmt.Errorf("--warps %d: an SM of %s holds at most %d", o.Warps, device.SM, gpu.Limits.WarpsPerSM)

@@ -18,6 +18,8 @@ import (
 type Report struct {
 	Findings []model.Finding
 	Counts
+	// FilesWithKernels counts the members of an archive singly.
+	FilesWithKernels int
 	// Targets are those whose kernels were examined.
 	Targets []arch.Target
 	Coverage
@@ -41,6 +43,7 @@ func (c *Counts) Add(other Counts) {
 }
 
 type moduleReport struct {
+	file     string
 	findings []model.Finding
 	counts   Counts
 	presence presence
@@ -63,6 +66,7 @@ func analyse(ctx context.Context, request *Request, settings *rules.Settings, de
 	report := &Report{}
 	var examined coverage.Code
 	var skipped []Skipped
+	files := map[string]bool{}
 	report.Summary = Each(ctx, request, Task[moduleReport]{
 		Wants: func(image *input.Image) bool { return IsPrimary(image) || image.Standalone },
 		Work: func(unit *Unit, emit func(moduleReport)) {
@@ -77,6 +81,7 @@ func analyse(ctx context.Context, request *Request, settings *rules.Settings, de
 			report.Counts.Add(m.counts)
 			report.add(m.presence)
 			if m.counts.Kernels > 0 {
+				files[m.file] = true
 				examined.Merge(&coverage.Code{Machine: []arch.Target{m.skipped.Target}})
 			}
 			if m.skipped.Reason != "" {
@@ -87,7 +92,7 @@ func analyse(ctx context.Context, request *Request, settings *rules.Settings, de
 	for _, s := range skipped {
 		report.skip(s.Kind, s.Target, s.Reason)
 	}
-	report.Targets = examined.Machine
+	report.Targets, report.FilesWithKernels = examined.Machine, len(files)
 	dearest.simulate(report.Findings)
 	for _, file := range report.Files {
 		report.Findings = append(report.Findings, settings.CheckFile(file)...)
@@ -104,7 +109,7 @@ func SortFindings(findings []model.Finding) {
 
 func analyseModule(unit *Unit, settings *rules.Settings, fingerprints *diff.Fingerprinter, dearest *shortlist) moduleReport {
 	module := unit.Module
-	result := moduleReport{presence: unit.presence(), skipped: Skipped{Kind: module.Kind, Target: module.Target}}
+	result := moduleReport{file: module.Origin.String(), presence: unit.presence(), skipped: Skipped{Kind: module.Kind, Target: module.Target}}
 	if len(unit.Functions) == 0 {
 		return result
 	}

@@ -14,7 +14,7 @@ func Size(ctx context.Context, request *Request) (*size.Account, *Summary) {
 	whole.leftovers = true
 	summary := Each(ctx, &whole, Task[*size.Image]{
 		Wants:   func(*input.Image) bool { return true },
-		Work:    func(unit *Unit, emit func(*size.Image)) { emit(size.Measure(unit.Image, unit.Functions)) },
+		Work:    func(unit *Unit, emit func(*size.Image)) { emit(size.Measure(unit.Path, unit.Image, unit.Functions)) },
 		Collect: ledger.Add,
 	})
 	return ledger.Close(), summary

@@ -15,6 +15,8 @@ type Setting struct {
 	Warps, BlockWarps int
 	// BytesPerCycle is an SM's share of the memory bandwidth, or 0 if that is not known.
 	BytesPerCycle float64
+	// BoundOnly asks for the per-unit bound, even where there is a simulator.
+	BoundOnly bool
 }
 
 // Limit is what sets a loop's pace: the name of an arch.Unit, or one of those below.

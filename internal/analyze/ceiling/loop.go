@@ -82,6 +82,7 @@ func (s Selection) picks(number int) bool {
 }
 
 func newLoop(number, depth int, path *Path, body *Body, setting Setting) Loop {
+	body.scheduled = body.scheduled && !setting.BoundOnly
 	return Loop{
 		Number: number, Depth: depth, Choices: path.Choices, InnerLoops: path.InnerLoops, Instructions: len(path.Instructions),
 		CodeBytes: body.CodeBytes, Work: body.Work, Doubts: body.Doubts, Estimate: body.Estimate(setting), Simulated: body.Simulated(),

@@ -37,14 +37,23 @@ type Comparison struct {
 	NewFindings, LostFindings []model.Finding
 }
 
-// Compare pairs the functions of each architecture. Builds for one architecture each are compared even if those differ.
+// Compare pairs the functions of each architecture. Builds for one GPU each are compared even if those differ.
 func Compare(before, after *Build) *Comparison {
 	c := &Comparison{NewFindings: onlyIn(after.Findings, before.Findings), LostFindings: onlyIn(before.Findings, after.Findings)}
 	olds, news := byTarget(before.Functions), byTarget(after.Functions)
-	c.pairTargets(slices.SortedFunc(maps.Keys(olds), arch.Target.Compare), slices.SortedFunc(maps.Keys(news), arch.Target.Compare))
+	oldTargets, newTargets := slices.SortedFunc(maps.Keys(olds), arch.Target.Compare), slices.SortedFunc(maps.Keys(news), arch.Target.Compare)
 	var pairer Pairer
-	for _, targets := range c.Compared {
-		c.add(pairer.Pair(olds[targets[0]], news[targets[1]]))
+	if isOneGPU(oldTargets) && isOneGPU(newTargets) && oldTargets[0].SM != newTargets[0].SM {
+		// Any kernel for one GPU can have its partner under any suffix of the other: sm_90 or sm_90a.
+		for i := range max(len(oldTargets), len(newTargets)) {
+			c.Compared = append(c.Compared, [2]arch.Target{oldTargets[min(i, len(oldTargets)-1)], newTargets[min(i, len(newTargets)-1)]})
+		}
+		c.add(pairer.Pair(asLoaded(before.Functions), asLoaded(after.Functions)))
+	} else {
+		c.pairTargets(oldTargets, newTargets)
+		for _, targets := range c.Compared {
+			c.add(pairer.Pair(olds[targets[0]], news[targets[1]]))
+		}
 	}
 	for _, target := range c.Dropped {
 		for _, f := range olds[target] {
@@ -72,11 +81,31 @@ func byTarget(functions []*Function) map[arch.Target][]*Function {
 	return groups
 }
 
+func isOneGPU(sorted []arch.Target) bool {
+	return len(sorted) > 0 && sorted[0].SM == sorted[len(sorted)-1].SM
+}
+
+// asLoaded leaves out a function's plain code where its fatbin also has code with a suffix, which the driver prefers.
+func asLoaded(functions []*Function) []*Function {
+	type place struct {
+		model.Origin
+		symbol string
+	}
+	specific := map[place]bool{}
+	for _, f := range functions {
+		if f.Target.Suffix != arch.Portable {
+			specific[place{f.Origin, f.Symbol}] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(functions), func(f *Function) bool {
+		return f.Target.Suffix == arch.Portable && specific[place{f.Origin, f.Symbol}]
+	})
+}
+
 func (c *Comparison) pairTargets(olds, news []arch.Target) {
-	onlyOneEach := len(olds) == 1 && len(news) == 1
 	for _, matches := range []func(a, b arch.Target) bool{
 		func(a, b arch.Target) bool { return a == b },
-		func(a, b arch.Target) bool { return a.SM == b.SM || onlyOneEach },
+		func(a, b arch.Target) bool { return a.SM == b.SM },
 	} {
 		olds = slices.DeleteFunc(olds, func(target arch.Target) bool {
 			at := slices.IndexFunc(news, func(other arch.Target) bool { return matches(target, other) })

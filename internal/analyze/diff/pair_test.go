@@ -110,6 +110,25 @@ func TestAnExtraCopyBringsNoNewFinding(t *testing.T) {
 	}
 }
 
+func TestTwoGPUsAreComparedUnderAnySuffix(t *testing.T) {
+	on := func(symbol string, target arch.Target) *Function {
+		f := kernel(symbol, 0, 10)
+		f.Target = target
+		return f
+	}
+	old, plain, specific := arch.Target{SM: 80}, arch.Target{SM: 90}, arch.Target{SM: 90, Suffix: arch.ArchSpecific}
+	c := Compare(&Build{Functions: []*Function{on("a", old), on("b", old)}}, &Build{Functions: []*Function{on("a", plain), on("b", plain), on("b", specific)}})
+	got := map[string]arch.Target{}
+	for _, change := range c.Changes {
+		if change.Paired() && change.Old.Symbol == change.New.Symbol {
+			got[change.New.Symbol] = change.New.Target
+		}
+	}
+	if len(c.Changes) != 2 || got["a"] != plain || got["b"] != specific || len(c.Gained)+len(c.Dropped) > 0 {
+		t.Errorf("%d changes pair %v; gained %v, dropped %v", len(c.Changes), got, c.Gained, c.Dropped)
+	}
+}
+
 func TestALaunchBoundThatTheRegistersBreak(t *testing.T) {
 	f := kernel("k", 0, 10)
 	for registers, want := range map[int]Bound{64: Honoured, 65: Broken} {

@@ -23,11 +23,16 @@ var registerCliff = &Rule{
 		if !helps || now.Blocks == 0 || over >= registerGranule || lost < leastGain {
 			return
 		}
+		request := fmt.Sprintf("__launch_bounds__(%d, %d)", needs.Threads, then.Blocks)
+		if p.Function.RequiredBlock.Threads() > 0 {
+			// Such a kernel, as Triton makes them, cannot also have a launch bound.
+			request = fmt.Sprintf("a cap of %d registers (maxnreg)", step.Registers)
+		}
 		p.Report(model.Finding{
 			Severity: model.Note, Magnitude: float64(over), Impact: lost / 4,
 			Message: fmt.Sprintf("At %d registers, an SM holds %s of %d threads (%d of %d warps); at %d it would hold %d (%d warps). That matters only if the kernel is bound by latency.",
 				needs.Registers, text.Count(now.Blocks, "block"), needs.Threads, now.Warps, p.Limits.WarpsPerSM, step.Registers, then.Blocks, then.Warps),
-			Fix: fmt.Sprintf("Time it with __launch_bounds__(%d, %d), and check that it does not then spill.", needs.Threads, then.Blocks),
+			Fix: fmt.Sprintf("Time it with %s, and check that it does not then spill.", request),
 		})
 	},
 }

@@ -25,7 +25,7 @@ const (
 
 	activeMaskMessage = "A called function builds the mask of a warp operation from __activemask(). From sm_70, lanes that make the same call " +
 		"need not arrive together, so the mask can hold only some of them. That is harmless if any subset gives the right result, and wrong otherwise."
-	activeMaskFix = "Take the mask with __ballot_sync before the lanes diverge and pass it in, or make the function __forceinline__."
+	activeMaskFix = "Take the mask with __ballot_sync before the lanes diverge and pass it in. Inlining the function makes it likelier that they are together, but does not promise it."
 )
 
 func checkActiveMask(p *Pass) {

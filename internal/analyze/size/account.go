@@ -55,7 +55,7 @@ type TemplateRow struct {
 	Bytes
 }
 
-// Duplicate is a kernel that several modules hold for one target, at one size. Its bytes are the code of all copies but one.
+// Duplicate is a kernel that several modules hold for one target, at one size: those of one file, or of files named together. Its bytes are the code of all copies but one.
 type Duplicate struct {
 	Symbol string
 	// Modules are those that hold a copy.
@@ -96,21 +96,22 @@ type targetKey struct {
 }
 
 type copyKey struct {
-	name   string
-	target arch.Target
-	size   int
+	scope, name string
+	target      arch.Target
+	size        int
 }
 
 // Ledger adds up images. The zero value is empty.
 type Ledger struct {
-	account    Account
-	kinds      rows[Kind, KindRow]
-	targets    rows[targetKey, TargetRow]
-	modules    rows[model.Origin, ModuleRow]
-	templates  rows[string, TemplateRow]
-	duplicates rows[string, Duplicate]
-	templateOf map[string]string
-	firstCopy  map[copyKey]model.Origin
+	account     Account
+	compression compressionEstimate
+	kinds       rows[Kind, KindRow]
+	targets     rows[targetKey, TargetRow]
+	modules     rows[model.Origin, ModuleRow]
+	templates   rows[string, TemplateRow]
+	duplicates  rows[[2]string, Duplicate]
+	templateOf  map[string]string
+	firstCopy   map[copyKey]model.Origin
 	// inModule is the bytes of each template in the module being added.
 	inModule map[string]int
 }
@@ -147,7 +148,7 @@ func (l *Ledger) Add(image *Image) {
 			module.Largest = template
 		}
 	}
-	l.account.CompressionSaves += image.total.Stored - image.compressed
+	l.compression.add(image)
 }
 
 // without is how the image's GPU would get its code if the image were dropped.
@@ -181,12 +182,12 @@ func (l *Ledger) addPart(module *ModuleRow, target *TargetRow, p part) {
 
 func (l *Ledger) addKernel(image *Image, p part) {
 	// Demangling drops the hash that a header's anonymous namespace gets in each file.
-	key := copyKey{names.Full(p.symbol), image.target, p.Uncompressed}
+	key := copyKey{image.scope, names.Full(p.symbol), image.target, p.Uncompressed}
 	first, seen := l.firstCopy[key]
 	if !seen {
 		l.firstCopy[key] = image.Origin
 	} else if first != image.Origin {
-		duplicate := l.duplicates.at(key.name, Duplicate{Symbol: p.symbol, Modules: []model.Origin{first}})
+		duplicate := l.duplicates.at([2]string{key.scope, key.name}, Duplicate{Symbol: p.symbol, Modules: []model.Origin{first}})
 		if duplicate.add(p.Bytes); duplicate.Modules[len(duplicate.Modules)-1] != image.Origin {
 			duplicate.Modules = append(duplicate.Modules, image.Origin)
 		}
@@ -196,6 +197,7 @@ func (l *Ledger) addKernel(image *Image, p part) {
 // Close gives the account; the ledger must not be used afterwards.
 func (l *Ledger) Close() *Account {
 	a := &l.account
+	a.CompressionSaves = l.compression.total()
 	a.Kinds, a.Targets, a.Modules = largestFirst(l.kinds.list), largestFirst(l.targets.list), largestFirst(l.modules.list)
 	a.Templates, a.Duplicates = largestFirst(l.templates.list), largestFirst(l.duplicates.list)
 	return a

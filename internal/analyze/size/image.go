@@ -7,8 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/klauspost/compress/zstd"
-
 	"github.com/warpvet/warpvet/internal/analyze/coverage"
 	"github.com/warpvet/warpvet/internal/arch"
 	"github.com/warpvet/warpvet/internal/model"
@@ -61,28 +59,36 @@ type part struct {
 // Image is one measured image.
 type Image struct {
 	model.Origin
-	source     string
-	kind       model.Kind
-	target     arch.Target
-	bundle     *coverage.Code
-	leftover   bool
-	parts      []part
-	total      Bytes
-	compressed int
+	// scope is shared by the images that could go into one program.
+	scope       string
+	source      string
+	kind        model.Kind
+	target      arch.Target
+	bundle      *coverage.Code
+	leftover    bool
+	parts       []part
+	total       Bytes
+	compression trial
 }
 
-var encoder = sync.OnceValues(func() (*zstd.Encoder, error) { return zstd.NewWriter(nil, zstd.WithEncoderCRC(false)) })
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// Measure splits an image's bytes. The functions are those to be named; an image that cannot be read has none.
-func Measure(image *input.Image, functions []*model.Function) *Image {
+// Measure splits the bytes of an image that was found under a path. The functions are those to be named; an image that cannot be read has none.
+func Measure(path string, image *input.Image, functions []*model.Function) *Image {
 	m := &Image{
 		Origin: image.Origin, source: image.Source, kind: image.Kind, target: image.Target, bundle: (*coverage.Code)(image.Bundle),
-		leftover: image.Leftover, compressed: len(image.Stored),
+		leftover: image.Leftover,
+	}
+	// In a folder, an object and the programs linked from it lie side by side.
+	if image.Origin.File != path {
+		m.scope = image.Origin.File
 	}
 	// The image has been read once already, so it fails to open only if it is not of a readable kind.
 	var data []byte
 	if image.Readable() {
-		data, _ = image.Open(new([]byte))
+		buffer := buffers.Get().(*[]byte)
+		defer buffers.Put(buffer)
+		data, _ = image.Open(buffer)
 	}
 	size, rest := len(image.Stored), Kind(image.Kind)
 	switch {
@@ -108,10 +114,7 @@ func Measure(image *input.Image, functions []*model.Function) *Image {
 	wrapping := image.Footprint - len(image.Stored)
 	m.parts = append(m.parts, part{kind: Container, Bytes: Bytes{wrapping, wrapping}})
 	m.total.add(Bytes{wrapping, wrapping})
-	if compressor, err := encoder(); err == nil && data != nil && image.Codec != fatbin.Zstd && image.Unit > 0 {
-		m.compressed = min(m.compressed, len(compressor.EncodeAll(data, nil)))
-	}
-	m.compressed += wrapping
+	m.compression = tryCompression(image, data)
 	return m
 }
 

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
 
 	"github.com/warpvet/warpvet/internal/model"
@@ -92,6 +93,9 @@ func (w *Walker) visitPart(origin model.Origin, walk func() error) {
 }
 
 // walkDirectory visits each file once, however many links lead to it.
+// cmakeProbes is the folder of the programs with which CMake tries the compiler, for its default architecture.
+var cmakeProbes = regexp.MustCompile(`/CMakeFiles/\d+\.\d+\.\d+[^/]*$`)
+
 func (w *Walker) walkDirectory(root string) error {
 	seen := map[string]bool{}
 	// The separator makes the walk follow a root that is itself a link.
@@ -100,7 +104,7 @@ func (w *Walker) walkDirectory(root string) error {
 		switch {
 		case err != nil:
 			w.fail(origin, err)
-		case entry.IsDir() && entry.Name() == ".git":
+		case entry.IsDir() && (entry.Name() == ".git" || cmakeProbes.MatchString("/"+filepath.ToSlash(path))):
 			return filepath.SkipDir
 		case !entry.IsDir():
 			w.visitPart(origin, func() error {

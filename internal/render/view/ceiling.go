@@ -46,8 +46,9 @@ func (c Ceiling) Page() *doc.Page {
 	page, short := &doc.Page{}, shortNames(c.Results, func(r *pipeline.Ceiling) string { return r.Kernel.Symbol })
 	explained := len(c.Results) > 0 && c.Results[0].Loops[0].Curve != nil
 	if explained {
+		files := filesOf(c.Results, func(r *pipeline.Ceiling) model.Origin { return r.Kernel.Origin })
 		for i := range c.Results {
-			c.explain(page, &c.Results[i], short[c.Results[i].Kernel.Symbol])
+			c.explain(page, &c.Results[i], inFile(short[c.Results[i].Kernel.Symbol], files, i))
 		}
 	}
 	if len(c.Results) > 1 || !explained && len(c.Results) > 0 {
@@ -71,28 +72,27 @@ func (c Ceiling) overview(short map[string]string) *doc.Table {
 	if c.Measured.Value > 0 {
 		table.Columns = append(table.Columns, "reached")
 	}
-	for _, group := range groupBy(c.Results, func(r *pipeline.Ceiling) string { return r.Kernel.Symbol }) {
-		for _, r := range group {
-			loop, place := &r.Loops[0], "-"
-			if loop.Depth > 0 {
-				place = fmt.Sprintf("%d/%d", loop.Number, r.LoopCount)
-			}
-			rate := func(amount float64) string {
-				if amount == 0 || r.GPU.SMCount == 0 {
-					return "-"
-				}
-				return figure(r.GPU.Rate(amount, &loop.Estimate))
-			}
-			row := []any{short[r.Kernel.Symbol], gpuName(&r.GPU), place, loop.Instructions, loop.Warps, figure(loop.Cycles), loop.BoundBy, rate(loop.FLOP), rate(loop.GlobalBytes)}
-			if share, ok := c.Measured.Share(&r.GPU, loop); ok {
-				row = append(row, wholePercent(share))
-			} else if c.Measured.Value > 0 {
-				row = append(row, "-")
-			}
-			table.Add(row...)
+	ordered := slices.Concat(groupBy(c.Results, func(r *pipeline.Ceiling) string { return r.Kernel.Symbol })...)
+	for _, r := range ordered {
+		loop, place := &r.Loops[0], "-"
+		if loop.Depth > 0 {
+			place = fmt.Sprintf("%d/%d", loop.Number, r.LoopCount)
 		}
+		rate := func(amount float64) string {
+			if amount == 0 || r.GPU.SMCount == 0 {
+				return "-"
+			}
+			return figure(r.GPU.Rate(amount, &loop.Estimate))
+		}
+		row := []any{short[r.Kernel.Symbol], gpuName(&r.GPU), place, loop.Instructions, loop.Warps, figure(loop.Cycles), loop.BoundBy, rate(loop.FLOP), rate(loop.GlobalBytes)}
+		if share, ok := c.Measured.Share(&r.GPU, loop); ok {
+			row = append(row, wholePercent(share))
+		} else if c.Measured.Value > 0 {
+			row = append(row, "-")
+		}
+		table.Add(row...)
 	}
-	return table
+	return withFiles(table, filesOf(ordered, func(r **pipeline.Ceiling) model.Origin { return (*r).Kernel.Origin }))
 }
 
 func describeGPU(gpu *ceiling.GPU) string {

@@ -109,6 +109,8 @@ func (d Diff) addGroup(page *doc.Page, group changeGroup, name string) {
 	if c.Paired() {
 		if sentences := describeChange(c); len(sentences) > 0 {
 			page.Detail("%s", strings.Join(sentences, " "))
+		} else if len(c.Gained) == 0 && d.Listings[c.New] == nil {
+			page.Detail("The instructions differ, but not their number, the registers or the memory; -k shows them.")
 		}
 	}
 	for _, sentence := range describePairing(c) {

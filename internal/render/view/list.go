@@ -69,6 +69,9 @@ func (l List) Page() *doc.Page {
 		page.Paragraph("%s by kernel and architecture. A * marks a kernel with a stack frame.", strings.ToUpper(l.Cell.Title[:1])+l.Cell.Title[1:])
 		l.addLimited(page, l.matrix(byTarget))
 		page.Table(totalsTable(byTarget))
+		if l.hasCopies() {
+			page.Prose("Where several modules hold a kernel, the table has the largest figure and the totals count each; --long lists them.")
+		}
 	}
 	if slices.ContainsFunc(l.Kernels, func(k model.Kernel) bool { return k.Unlinked }) {
 		page.Paragraph("Some code is not linked yet (-rdc): its registers and stack can grow when it is.")
@@ -115,7 +118,21 @@ func (l List) longTable(withArch bool) *doc.Table {
 			table.Rows[i] = slices.Delete(row, 1, 2)
 		}
 	}
-	return table
+	if slices.ContainsFunc(l.Kernels, func(k model.Kernel) bool { return k.DynamicSharedBytes > 0 }) {
+		table.Columns = append(table.Columns, "dynamic shared")
+		for i := range table.Rows {
+			table.Rows[i] = append(table.Rows[i], fmt.Sprint(l.Kernels[i].DynamicSharedBytes))
+		}
+	}
+	return withFiles(table, filesOf(l.Kernels, func(k *model.Kernel) model.Origin { return k.Origin }))
+}
+
+func (l List) hasCopies() bool {
+	type key struct {
+		symbol string
+		target arch.Target
+	}
+	return len(groupBy(l.Kernels, func(k *model.Kernel) key { return key{k.Symbol, k.Target} })) < len(l.Kernels)
 }
 
 // matrix shows the largest figure where several modules hold the same kernel.

@@ -22,17 +22,20 @@ type Occupancy struct {
 func (o Occupancy) Page() *doc.Page {
 	const mostInFull = 4
 	page, short := &doc.Page{}, shortNames(o.Results, func(r *pipeline.Occupancy) string { return r.Kernel.Symbol })
+	files := filesOf(o.Results, func(r *pipeline.Occupancy) model.Origin { return r.Kernel.Origin })
 	if len(o.Results) <= mostInFull {
 		for i := range o.Results {
-			explainOccupancy(page, &o.Results[i], short[o.Results[i].Kernel.Symbol])
+			explainOccupancy(page, &o.Results[i], inFile(short[o.Results[i].Kernel.Symbol], files, i))
 		}
 	} else {
 		table := doc.NewTable("kernel", "arch", "block", "registers", "shared", "blocks/SM", "warps/SM", "limited by", "next step")
+		legend := ""
 		for i := range o.Results {
 			r := &o.Results[i]
 			block, step := fmt.Sprint(r.Launch.Needs.Threads, " "), "-"
 			if r.Launch.Source == model.BlockUnknown {
 				block = fmt.Sprint(r.Launch.Needs.Threads, "?")
+				legend = "A ? marks the best block size, used where the real one is unknown; --block gives it. "
 			}
 			if r.RegisterStep != nil {
 				step = fmt.Sprintf("at %d registers", r.RegisterStep.Value)
@@ -42,8 +45,8 @@ func (o Occupancy) Page() *doc.Page {
 			table.Add(short[r.Kernel.Symbol], r.Limits.SM, block, r.Launch.Needs.Registers, r.Launch.Needs.SharedBytes, r.Blocks,
 				fmt.Sprintf("%d/%d", r.Warps, r.Limits.WarpsPerSM), strings.Join(text.Strings(r.LimitedBy), ", "), step)
 		}
-		page.Table(table)
-		page.Paragraph("A ? marks the best block size, used where the real one is unknown; --block gives it. Narrow with -k and --arch for the full account.")
+		page.Table(withFiles(table, files))
+		page.Paragraph("%sNarrow with -k and --arch for the full account.", legend)
 	}
 	addSkipped(page, o.Summary)
 	return page

@@ -24,6 +24,15 @@ type Report struct {
 // A findingGroup is one rule's findings in one template, across its instances and architectures, worst first.
 type findingGroup []*model.Finding
 
+// example is the worst finding, unless that is for a GPU which toolkit 13 has dropped and a newer one fares much the same.
+func (g findingGroup) example() *model.Finding {
+	const oldestCurrent = 75
+	if at := slices.IndexFunc(g, func(f *model.Finding) bool { return f.Target.SM >= oldestCurrent }); at >= 0 && 2*g[at].Impact >= g[0].Impact {
+		return g[at]
+	}
+	return g[0]
+}
+
 func groupFindings(findings []model.Finding) []findingGroup {
 	type key struct {
 		rule, subject string
@@ -48,18 +57,18 @@ func groupFindings(findings []model.Finding) []findingGroup {
 var tones = map[model.Severity]doc.Tone{model.Note: doc.Mild, model.Warning: doc.Caution, model.Error: doc.Bad}
 
 // addGroups writes groups in order. Advice that was just given is not repeated.
-func addGroups(page *doc.Page, groups []findingGroup) {
+func addGroups(page *doc.Page, groups []findingGroup, nameFiles bool) {
 	var symbols []string
 	for _, group := range groups {
-		symbols = append(symbols, group[0].Symbol)
+		symbols = append(symbols, group.example().Symbol)
 	}
 	short, advised := names.Shorten(symbols), map[string]bool{}
 	for _, group := range groups {
-		worst := group[0]
+		worst := group.example()
 		var targets []arch.Target
-		instances := map[string]bool{}
+		instances, files := map[string]bool{}, map[string]bool{}
 		for _, f := range group {
-			targets, instances[f.Symbol] = append(targets, f.Target), true
+			targets, instances[f.Symbol], files[f.Origin.String()] = append(targets, f.Target), true, true
 		}
 		subject, where := short[worst.Symbol], ""
 		if worst.Symbol == "" {
@@ -77,6 +86,13 @@ func addGroups(page *doc.Page, groups []findingGroup) {
 			page.Detail("Found in %s, on %s.", text.Count(len(group), "module"), targetList(targets))
 		case len(sortedTargets(targets)) > 1:
 			page.Detail("Found on %s.", targetList(targets))
+		}
+		switch {
+		case !nameFiles || worst.Symbol == "":
+		case len(files) > 1:
+			page.Detail("In %s, and in %s.", worst.Origin, text.Count(len(files)-1, "other file"))
+		default:
+			page.Detail("In %s.", worst.Origin)
 		}
 		if !advised[worst.Fix] {
 			advised[worst.Fix] = true
@@ -126,6 +142,9 @@ func (r Report) Page() *doc.Page {
 
 func (r Report) opening() string {
 	opening := text.Count(r.Kernels, "kernel")
+	if r.FilesWithKernels > 1 {
+		opening += " in " + text.Count(r.FilesWithKernels, "file") + ","
+	}
 	if len(r.Targets) > 0 {
 		opening += " for " + targetList(r.Targets)
 	}
@@ -138,7 +157,7 @@ func (r Report) opening() string {
 func (r Report) page(groups []findingGroup, left int) *doc.Page {
 	page := &doc.Page{}
 	page.Paragraph("%s.", r.opening())
-	addGroups(page, groups)
+	addGroups(page, groups, r.FilesWithKernels > 1)
 	addSkipped(page, r.Summary)
 
 	var totals []string

@@ -152,7 +152,7 @@ func (s Size) addSavings(page *doc.Page) {
 			page.Detail("%s (%s): %s", text.Bytes(stored), s.share(stored), fmt.Sprintf(format, args...))
 		}
 	}
-	saving(s.CompressionSaves, "compress with zstd (nvcc -Xfatbin -compress-all -compress-mode=size). An estimate, from compressing each image here.")
+	saving(s.CompressionSaves, "compress with zstd (nvcc -Xfatbin -compress-all -compress-mode=size). An estimate, from compressing images here.")
 	saving(sumOf(s.Duplicates).Stored, "keep one copy of the %s that several modules hold, by launching each from one file.", text.Count(len(s.Duplicates), "kernel"))
 	for _, row := range s.Kinds {
 		if row.Kind == size.Leftover {
