@@ -27,7 +27,7 @@ var schemaCases = map[string][]string{
 	"show":      {"testdata/bin/libboth.a --control", "testdata/bin/shapes.ptx.fatbin", "testdata/bin/control.fatbin --arch 61,90", "examples/search/release.ncu-repz", "examples/moments.fatbin"},
 	"occupancy": {"testdata/bin --arch 80", "testdata/bin/shapes.log", "--arch 86 --registers 41 --shared 16K --block 256", "--arch 80 --registers 255 --block 1024"},
 	"targets":   {"testdata/bin", "examples/moments.fatbin --target sm_130"},
-	"size":      {"testdata/bin", "testdata/bin/shapes.sm_80.cubin"},
+	"size":      {"testdata/bin", "testdata/bin/shapes.sm_80.cubin testdata/bin/shapes.o testdata/bin/shapes.lz4.fatbin"},
 	"diff": {
 		"testdata/bin/versions.old.fatbin testdata/bin/versions.new.fatbin", "testdata/bin/versions.new.fatbin testdata/bin/versions.13.fatbin -k squeezed",
 		"testdata/bin/libboth.a testdata/bin --arch 80", "examples/port/port.fatbin --from 61 --to 70 -k append",

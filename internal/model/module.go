@@ -99,6 +99,9 @@ type Function struct {
 	// Calls names the functions that the binary says it calls, its own parts included.
 	Calls []string
 
+	// FrameBytes is the stack that the function takes itself.
+	FrameBytes int
+
 	Code []byte
 	// Tables is constant bank 2, where the compiler keeps the literals and jump tables of this code.
 	Tables []byte
@@ -116,7 +119,7 @@ type Function struct {
 // Resources is what a function takes of an SM, and what is recorded about its launch.
 type Resources struct {
 	Registers int
-	// StackBytes includes callees. It is 0 if StackUnknown.
+	// StackBytes includes callees. It is 0 if StackUnknown, and is recorded only for a kernel that is linked.
 	StackBytes   int
 	StackUnknown bool
 	// SharedBytes is static shared memory, without the driver's reserve.

@@ -35,7 +35,7 @@ func Inventory(ctx context.Context, request *Request, settings *rules.Settings) 
 		lock      sync.Mutex
 		functions []Function
 	)
-	dearest := &shortlist{least: model.Note}
+	dearest := newShortlist(request)
 	report := analyse(ctx, request, settings, dearest, func(unit *Unit) moduleReport {
 		if IsPrimary(unit.Image) {
 			lock.Lock()

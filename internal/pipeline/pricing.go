@@ -31,6 +31,13 @@ type shortlist struct {
 	bar atomic.Pointer[model.Finding]
 }
 
+func newShortlist(request *Request) *shortlist {
+	if request.NotesAreCounted {
+		return &shortlist{least: model.Warning}
+	}
+	return &shortlist{least: model.Note}
+}
+
 func (s *shortlist) leastPriced() model.Severity {
 	if s == nil {
 		return model.Note

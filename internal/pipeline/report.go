@@ -55,10 +55,7 @@ type moduleReport struct {
 
 // Analyse decodes every function and runs the rules.
 func Analyse(ctx context.Context, request *Request, settings *rules.Settings) *Report {
-	dearest := &shortlist{least: model.Note}
-	if request.NotesAreCounted {
-		dearest.least = model.Warning
-	}
+	dearest := newShortlist(request)
 	return analyse(ctx, request, settings, dearest, func(unit *Unit) moduleReport { return analyseModule(unit, settings, nil, dearest) })
 }
 

@@ -12,6 +12,7 @@ const (
 	attrMaxThreads     = 0x05
 	attrParameterBank  = 0x0a
 	attrRequiredBlock  = 0x10
+	attrFrameSize = 0x11
 	attrStackSize      = 0x12
 	attrParameter      = 0x17
 	attrRegisterCap    = 0x1b
@@ -75,6 +76,8 @@ func (r *reader) applyModuleRecord(rec record) {
 	case f == nil:
 	case rec.id == attrRegisters:
 		f.Registers = int(uint16(rec.word(1)))
+	case rec.id == attrFrameSize:
+		f.FrameBytes = int(rec.word(1))
 	case rec.id == attrStackSize && rec.word(1) == unknownSize:
 		f.StackUnknown = true
 	case rec.id == attrStackSize:

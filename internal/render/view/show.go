@@ -89,11 +89,13 @@ func describeShown(shown pipeline.Shown) string {
 	case shown.Listing == nil:
 		return fmt.Sprintf("%d registers, %s of code that was not analysed: there is no decoder for this architecture", f.Registers, text.Bytes(f.CodeBytes))
 	}
-	stack := text.Bytes(f.StackBytes)
+	stack := text.Bytes(f.StackBytes) + " stack"
 	if f.StackUnknown {
-		stack = "unknown"
+		stack = "unknown stack"
+	} else if f.StackBytes == 0 && f.FrameBytes > 0 {
+		stack = text.Bytes(f.FrameBytes) + " of stack without its callees"
 	}
-	description := fmt.Sprintf("%d registers, %s stack, %s shared, %s", f.Registers, stack, text.Bytes(f.SharedBytes), text.Count(len(shown.Listing.Graph.Code), "instruction"))
+	description := fmt.Sprintf("%d registers, %s, %s shared, %s", f.Registers, stack, text.Bytes(f.SharedBytes), text.Count(len(shown.Listing.Graph.Code), "instruction"))
 	if undecoded := shown.Listing.Graph.Undecoded; undecoded > 0 {
 		description += fmt.Sprintf(" (%d unknown, so the live counts may be off)", undecoded)
 	}
