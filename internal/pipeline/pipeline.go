@@ -36,6 +36,13 @@ type Request struct {
 	leftovers bool
 }
 
+func (r *Request) workers() int {
+	if r.Jobs <= 0 {
+		return runtime.GOMAXPROCS(0)
+	}
+	return r.Jobs
+}
+
 func (r *Request) selects(target arch.Target) bool {
 	return len(r.Targets) == 0 || slices.ContainsFunc(r.Targets, func(t arch.Target) bool { return t.Selects(target) })
 }
@@ -51,6 +58,9 @@ type Unit struct {
 	Functions []*model.Function
 	// Graph is the worker's own, to load functions into.
 	Graph *flow.Graph
+
+	// number counts the units handed to workers.
+	number int
 }
 
 // Task is the work that a command does on each module.
@@ -77,6 +87,7 @@ func IsPrimary(image *input.Image) bool {
 type job[T any] struct {
 	path    string
 	image   *input.Image
+	number  int
 	results chan T
 	// waitingBytes belongs to the backlog.
 	waitingBytes int
@@ -95,10 +106,6 @@ const (
 
 // Each runs a task over every module of the request's inputs.
 func Each[T any](ctx context.Context, request *Request, task Task[T]) *Summary {
-	workers := request.Jobs
-	if workers <= 0 {
-		workers = runtime.GOMAXPROCS(0)
-	}
 	if task.Wants == nil {
 		task.Wants = IsPrimary
 	}
@@ -111,6 +118,7 @@ func Each[T any](ctx context.Context, request *Request, task Task[T]) *Summary {
 	running.Go(func() {
 		defer close(ordered)
 		defer close(waiting)
+		handedOut := 0
 		walk(ctx, request, task.Logs, func(news func(*Summary)) {
 			ordered <- &job[T]{news: []func(*Summary){news}}
 		}, func(path string, image *input.Image) {
@@ -120,12 +128,13 @@ func Each[T any](ctx context.Context, request *Request, task Task[T]) *Summary {
 				ordered <- j
 				return
 			}
-			j.results = make(chan T, capacity)
+			handedOut++
+			j.number, j.results = handedOut, make(chan T, capacity)
 			ordered <- j
 			waiting <- j
 		})
 	})
-	for range min(workers, jobsAhead) {
+	for range min(request.workers(), jobsAhead) {
 		running.Go(func() {
 			w := worker{pending: pending}
 			for j := range waiting {
@@ -168,7 +177,7 @@ type worker struct {
 func run[T any](w *worker, request *Request, task *Task[T], j *job[T]) {
 	defer close(j.results)
 	defer j.image.Release()
-	unit := &Unit{Path: j.path, Image: j.image, Graph: &w.graph}
+	unit := &Unit{Path: j.path, Image: j.image, Graph: &w.graph, number: j.number}
 	var others []string
 	err := func() (err error) {
 		defer input.Guard(&err)()

@@ -3,6 +3,8 @@ package pipeline
 import (
 	"sync/atomic"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/warpvet/warpvet/internal/analyze/ceiling"
 	"github.com/warpvet/warpvet/internal/analyze/rules"
 	"github.com/warpvet/warpvet/internal/flow"
@@ -72,11 +74,17 @@ func (s *shortlist) add(quotes []ceiling.Quote, findings []model.Finding, start 
 	}
 }
 
-func (s *shortlist) simulate(findings []model.Finding) {
+func (s *shortlist) simulate(findings []model.Finding, workers int) {
 	if s == nil {
 		return
 	}
+	var running errgroup.Group
+	running.SetLimit(workers)
 	for _, quote := range s.quotes {
-		quote.Simulate(&findings[quote.Finding])
+		running.Go(func() error {
+			quote.Simulate(&findings[quote.Finding])
+			return nil
+		})
 	}
+	_ = running.Wait()
 }

@@ -90,7 +90,7 @@ func analyse(ctx context.Context, request *Request, settings *rules.Settings, de
 		report.skip(s.Kind, s.Target, s.Reason)
 	}
 	report.Targets, report.FilesWithKernels = examined.Machine, len(files)
-	dearest.simulate(report.Findings)
+	dearest.simulate(report.Findings, request.workers())
 	for _, file := range report.Files {
 		report.Findings = append(report.Findings, settings.CheckFile(file)...)
 	}
@@ -119,8 +119,19 @@ func analyseModule(unit *Unit, settings *rules.Settings, fingerprints *diff.Fing
 		return result
 	}
 	result.counts.Kernels, result.findings = len(result.presence.symbols), settings.CheckModule(module)
-	for _, f := range unit.Functions {
-		graph := unit.Graph
+	type checked struct {
+		findings    []model.Finding
+		quotes      []ceiling.Quote
+		description *diff.Function
+	}
+	all := make([]checked, len(unit.Functions))
+	for step := range all {
+		// Neighbouring architectures often have the same code. From opposite ends, two workers find each other's results.
+		i := step
+		if unit.number%2 == 0 {
+			i = len(all) - 1 - step
+		}
+		f, graph := unit.Functions[i], unit.Graph
 		switch {
 		case module.Kind == model.PTX:
 			graph, result.skipped.Reason = nil, "there is only PTX, on which few rules can run"
@@ -129,10 +140,14 @@ func analyseModule(unit *Unit, settings *rules.Settings, fingerprints *diff.Fing
 		default:
 			graph, result.skipped.Reason = nil, "there is no decoder for this architecture, so only resource figures were checked"
 		}
-		findings, quotes := checkAndPrice(settings, module, f, graph, dearest.leastPriced(), dearest)
-		result.quotes = appendQuotes(result.quotes, quotes, len(result.findings))
-		if result.findings = append(result.findings, findings...); fingerprints != nil {
-			result.functions = append(result.functions, fingerprints.Describe(module, f, graph, settings.LaunchHint(f.Symbol), findings))
+		if all[i].findings, all[i].quotes = checkAndPrice(settings, module, f, graph, dearest.leastPriced(), dearest); fingerprints != nil {
+			all[i].description = fingerprints.Describe(module, f, graph, settings.LaunchHint(f.Symbol), all[i].findings)
+		}
+	}
+	for _, c := range all {
+		result.quotes = appendQuotes(result.quotes, c.quotes, len(result.findings))
+		if result.findings = append(result.findings, c.findings...); c.description != nil {
+			result.functions = append(result.functions, c.description)
 		}
 	}
 	return result

@@ -2,6 +2,7 @@ package cubin
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/warpvet/warpvet/internal/model"
 	"github.com/warpvet/warpvet/internal/read/elf64"
@@ -12,7 +13,7 @@ const (
 	attrMaxThreads     = 0x05
 	attrParameterBank  = 0x0a
 	attrRequiredBlock  = 0x10
-	attrFrameSize = 0x11
+	attrFrameSize      = 0x11
 	attrStackSize      = 0x12
 	attrParameter      = 0x17
 	attrRegisterCap    = 0x1b
@@ -133,12 +134,20 @@ func applyAnnotation(f *model.Function, rec record) {
 		}
 	case attrBranchTargets:
 		if f.BranchTargets == nil {
-			f.BranchTargets = map[uint32][]uint32{}
+			f.BranchTargets = make(map[uint32][]uint32, rec.words()/4)
 		}
+		// Code for sm_5x and sm_6x lists every SYNC, so the lists share one allocation.
+		targets := make([]uint32, 0, rec.words()/4)
 		for i := 0; i+2 < rec.words(); {
 			branch, count := rec.word(i), int(uint16(rec.word(i+2)))
+			first := len(targets)
 			for i += 3; count > 0 && i < rec.words(); i, count = i+1, count-1 {
-				f.BranchTargets[branch] = append(f.BranchTargets[branch], rec.word(i))
+				targets = append(targets, rec.word(i))
+			}
+			if earlier := f.BranchTargets[branch]; earlier != nil {
+				f.BranchTargets[branch] = append(earlier, targets[first:]...)
+			} else if len(targets) > first {
+				f.BranchTargets[branch] = slices.Clip(targets[first:])
 			}
 		}
 	}
