@@ -10,6 +10,7 @@ case_of rdc_call_registers.bad -rdc=true $targets
 case_of param_struct_copy $(sass 75 80 90 120)
 case_of spin $(sass 70 75)
 case_of spill_beside_array -rdc=true -maxrregcount=32 $(sass 61 86 120)
+case_of causes $(sass 90a)
 case_of register_cliff $(sass 80)
 case_of debug_build.good $(sass 86)
 case_of arch_guard_stub.bad $(sass 61 90 120)

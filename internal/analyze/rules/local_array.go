@@ -32,11 +32,17 @@ func checkLocalArrays(p *Pass) {
 	fix := "Make every index a constant (unroll the loops over the array, or select with a comparison for each element), or move the array to shared memory."
 	// The accesses that fill an array and read it out go with it, but only so many can be put down to it.
 	const fillsPerIndexed = 8
+	doubt := ""
 	sites, indexed, fixed := local.indexed, p.weigh(local.indexed), p.weigh(local.fixed)
 	if fixed > fillsPerIndexed*indexed && (indexed == 0 || p.isAnyInLoop(local.fixed)) && passesAddress(p) {
-		sites = local.fixed
-		cause = "An object whose address is taken, as for a function that is not inlined, lives in local memory"
-		fix = "Pass and return it by value, or make the function that takes it __forceinline__."
+		// With no call to hand it to, an address is taken for the sake of the index.
+		if sites = local.fixed; indexed == 0 || makesOwnCalls(p.Graph) {
+			cause = "An object whose address is taken, as for a function that is not inlined, lives in local memory"
+			fix = "Pass and return it by value, or make the function that takes it __forceinline__."
+		}
+		if !p.Module.MarksSpills && len(local.spills) > 0 {
+			doubt = " This toolkit does not mark spills, so some of these may be further spills."
+		}
 	} else if fixed = min(fixed, fillsPerIndexed*indexed); len(sites) == 0 {
 		return
 	}
@@ -49,7 +55,7 @@ func checkLocalArrays(p *Pass) {
 	serious := share >= 2*seriousShare || loop != nil && p.Share(chosen, memoryCost) >= seriousLocalShare
 	p.Report(model.Finding{
 		Severity: severityIf(serious), Magnitude: float64(len(chosen)), Impact: share,
-		Message: fmt.Sprintf("%s %s. %s.", where, p.loadsAndStores(chosen, "local"), cause), Fix: fix,
+		Message: fmt.Sprintf("%s %s. %s.%s", where, p.loadsAndStores(chosen, "local"), cause, doubt), Fix: fix,
 	}, chosen...)
 }
 
@@ -57,10 +63,14 @@ func (p *Pass) isAnyInLoop(instructions []int) bool {
 	return slices.ContainsFunc(instructions, func(index int) bool { return p.Graph.BlockOf(index).Depth() > 0 })
 }
 
+func makesOwnCalls(g *flow.Graph) bool {
+	return slices.ContainsFunc(g.Structure().Calls, func(call flow.Call) bool { return isOwnCall(&call) })
+}
+
 // passesAddress reports whether the code takes an address in its frame, and has a use for it other than printf.
 func passesAddress(p *Pass) bool {
 	g, calls := p.Graph, p.Graph.Structure().Calls
 	return !slices.ContainsFunc(calls, func(call flow.Call) bool { return call.Symbol == printf }) &&
-		(g.Traits.Has(sass.Generic) || slices.ContainsFunc(calls, func(call flow.Call) bool { return isOwnCall(&call) })) &&
+		(g.Traits.Has(sass.Generic) || makesOwnCalls(g)) &&
 		slices.ContainsFunc(g.Code, func(in sass.Instruction) bool { return takesFrameAddress(&in) })
 }

@@ -181,6 +181,15 @@ func TestUnlinkedCode(t *testing.T) {
 	}
 }
 
+func TestLocalMemoryIsPutDownToItsCause(t *testing.T) {
+	report := analyse(t, "causes.fatbin", rules.Settings{})
+	for symbol, cause := range map[string]string{"trades_registers": "setmaxnreg", "fills_for_an_index": "run-time index"} {
+		if findings := about(report, report.Targets[0], symbol); len(findings) == 0 || !strings.Contains(findings[0].Message, cause) {
+			t.Errorf("%s: no word of %s in %+v", symbol, cause, findings)
+		}
+	}
+}
+
 // Old toolkits mark no spills, and a function of its own has no cap that would give them away.
 func TestSpillsBesideAnArrayAreInferred(t *testing.T) {
 	var g flow.Graph

@@ -2,8 +2,12 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/model"
+	"github.com/warpvet/warpvet/internal/sass"
 	"github.com/warpvet/warpvet/internal/text"
 )
 
@@ -34,6 +38,9 @@ func explainRegisterLimit(p *Pass) (cause, fix string) {
 	const keepFewer = "Keep fewer values live: unroll less, use smaller tiles, or split the kernel."
 	f := p.Function
 	switch {
+	case raisesItsRegisters(p.Graph):
+		return fmt.Sprintf("each warp starts with %d registers, and the code sets its own limits with setmaxnreg", f.Registers),
+			"Let setmaxnreg give the warps that spill more, and the others fewer. " + keepFewer
 	case f.Registers >= p.Limits.RegistersPerThread-2:
 		return fmt.Sprintf("the code needs more than the %d registers that %s gives a thread", p.Limits.RegistersPerThread, p.Limits.SM), keepFewer
 	case f.RegisterCap == 0 && f.MaxThreads > 0 && p.Limits.LargestBlock(f.Registers+registerGranule) < f.MaxThreads:
@@ -52,6 +59,10 @@ func explainRegisterLimit(p *Pass) (cause, fix string) {
 	return fmt.Sprintf("registers are capped at %d by -maxrregcount or __maxnreg__", f.RegisterCap), "Raise or drop the cap. " + keepFewer
 }
 
+func raisesItsRegisters(g *flow.Graph) bool {
+	return g.Module.Target.Suffix != arch.Portable && slices.ContainsFunc(g.Code, func(in sass.Instruction) bool { return in.Op == "USETMAXREG" })
+}
+
 // registerGranule is the step in which a thread's registers are handed out.
 const registerGranule = 8
 
@@ -66,7 +77,7 @@ func nextCap(p *Pass) string {
 	next.Registers = p.Limits.RegisterHeadroom(now) + 1
 	next.Registers = p.Limits.RegisterHeadroom(next)
 	before, after := p.Limits.Occupancy(now), p.Limits.Occupancy(next)
-	if !p.Function.Kernel || after.Blocks == 0 {
+	if !p.Function.Kernel || after.Blocks == 0 || raisesItsRegisters(p.Graph) {
 		return ""
 	}
 	if free := p.Limits.RegisterHeadroom(now); free >= now.Registers+registerGranule {
