@@ -78,7 +78,7 @@ KERNEL jump_table(int *x) {
   }
 }
 
-// want: slow-division
+// warn: slow-division
 KERNEL remainder64(unsigned long long *x, unsigned long long m, int n) { for (int i = threadIdx.x; i < n; i += 256) x[i] %= m; }
 // want: slow-division, not: stray-fp64, not: sqrt-divide
 KERNEL divide_doubles(double *x, double m, int n) { EACH(i) x[i] /= m; }

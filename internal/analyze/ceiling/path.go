@@ -131,6 +131,14 @@ func (p *Path) follow(g *flow.Graph, loop *flow.Loop, entry int32, callers []*fl
 	}
 }
 
+// passesAny reports whether the path has an instruction at one of some sorted offsets.
+func (p *Path) passesAny(g *flow.Graph, offsets []uint32) bool {
+	return slices.ContainsFunc(p.Instructions, func(index int) bool {
+		_, found := slices.BinarySearch(offsets, g.Code[index].Offset)
+		return found
+	})
+}
+
 // Span is a run of instructions, from the offset of the first to that of the last.
 type Span struct {
 	First uint32 `json:"first"`

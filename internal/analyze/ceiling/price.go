@@ -65,7 +65,8 @@ func Price(g *flow.Graph, launch model.Launch, findings []model.Finding, least m
 		}
 		quote := Quote{Finding: i, setting: setting, weight: shareOfTime(g, loop), guess: finding.Impact}
 		quote.price(finding, before, body.estimate(setting, false), false)
-		if isNegligible(finding.Saving) && !cure.ofFetch {
+		// A short cut round the instructions says nothing of what they cost when they do run.
+		if isNegligible(finding.Saving) && !cure.ofFetch && path.passesAny(g, finding.Offsets) {
 			finding.Severity = min(finding.Severity, model.Note)
 		} else if gpu.Timing.Pipeline != nil && wanted(finding) {
 			quote.before = fromMachineCode(addressesIf(true), path, gpu.Timing)
