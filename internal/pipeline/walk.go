@@ -31,6 +31,8 @@ func walk(ctx context.Context, request *Request, logs bool, tell func(func(*Summ
 			}
 		case isPTXFile(path):
 			err = walkPTX(ctx, &compiler, &walker, path)
+		case IsProfile(path):
+			err = errors.New("this is an Nsight Compute report, which `warpvet profile` and `warpvet show` read")
 		default:
 			walker.Walk(path)
 		}
