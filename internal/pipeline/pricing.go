@@ -11,19 +11,19 @@ import (
 	"github.com/warpvet/warpvet/internal/model"
 )
 
-// checkAndPrice runs the rules on a function, and prices the findings from a severity up. The graph may be nil.
-func checkAndPrice(settings *rules.Settings, module *model.Module, f *model.Function, graph *flow.Graph, least model.Severity, dearest *shortlist) ([]model.Finding, []ceiling.Quote) {
+// checkAndPrice runs the rules on a function, and prices the findings. The graph may be nil.
+func checkAndPrice(settings *rules.Settings, module *model.Module, f *model.Function, graph *flow.Graph, dearest *shortlist) ([]model.Finding, []ceiling.Quote) {
 	findings := settings.CheckFunction(module, f, graph)
 	if graph == nil || len(findings) == 0 {
 		return findings, nil
 	}
-	quotes := ceiling.Price(graph, f.Launch(settings.LaunchHint(f.Symbol)), findings, least, dearest.wants)
+	quotes := ceiling.Price(graph, f.Launch(settings.LaunchHint(f.Symbol)), findings, dearest.leastPriced(), dearest.wants)
 	// A price can lower a severity, but not one that the user chose.
 	return settings.Rank(findings), quotes
 }
 
 // A shortlist holds the quotes of the findings that rank first, which are simulated at the end.
-// A nil one wants none: a comparison of builds must price both in the same way.
+// A nil one wants none, and no price for a note: a comparison of builds must price both in the same way, and leaves notes out.
 type shortlist struct {
 	// least is the severity from which findings are priced at all.
 	least  model.Severity
@@ -42,7 +42,7 @@ func newShortlist(request *Request) *shortlist {
 
 func (s *shortlist) leastPriced() model.Severity {
 	if s == nil {
-		return model.Note
+		return model.Warning
 	}
 	return s.least
 }

@@ -140,7 +140,7 @@ func analyseModule(unit *Unit, settings *rules.Settings, fingerprints *diff.Fing
 		default:
 			graph, result.skipped.Reason = nil, "there is no decoder for this architecture, so only resource figures were checked"
 		}
-		if all[i].findings, all[i].quotes = checkAndPrice(settings, module, f, graph, dearest.leastPriced(), dearest); fingerprints != nil {
+		if all[i].findings, all[i].quotes = checkAndPrice(settings, module, f, graph, dearest); fingerprints != nil {
 			all[i].description = fingerprints.Describe(module, f, graph, settings.LaunchHint(f.Symbol), all[i].findings)
 		}
 	}

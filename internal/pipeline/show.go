@@ -139,7 +139,7 @@ func (s *Show) render(unit *Unit, f *model.Function, sites model.Sites) []byte {
 		defer livenesses.Put(liveness)
 		liveness.Exact = s.Exact
 		g.Measure(sites)
-		findings, _ := checkAndPrice(s.Settings.ForBundle(unit.code()), unit.Module, f, g, model.Warning, nil)
+		findings, _ := checkAndPrice(s.Settings.ForBundle(unit.code()), unit.Module, f, g, nil)
 		shown.Listing = listing.New(g, liveness, rules.ApplyComments(findings, &s.comments), rules.Spills(g))
 		shown.Listing.Sites = sites
 	}

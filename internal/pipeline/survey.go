@@ -78,6 +78,7 @@ func (s *surveyor) examine(unit *Unit) moduleReport {
 
 // movedTo gives the results for a copy of their module.
 func (m moduleReport) movedTo(unit *Unit) moduleReport {
+	m.file = unit.Module.Origin.String()
 	m.presence, m.findings, m.functions = unit.presence(), slices.Clone(m.findings), slices.Clone(m.functions)
 	for i := range m.findings {
 		m.findings[i].Origin = unit.Module.Origin
