@@ -190,6 +190,14 @@ func TestLocalMemoryIsPutDownToItsCause(t *testing.T) {
 	}
 }
 
+func TestCoalescingSavesOnlyTheBytesThatAreNotUsed(t *testing.T) {
+	report := analyse(t, "causes.fatbin", rules.Settings{})
+	findings := about(report, report.Targets[0], "real_parts")
+	if len(findings) == 0 || findings[0].Rule != "uncoalesced" || findings[0].Saving.Share < 0.4 || findings[0].Saving.Share > 0.5 {
+		t.Errorf("want a saving of up to half, got %+v", findings)
+	}
+}
+
 // Old toolkits mark no spills, and a function of its own has no cap that would give them away.
 func TestSpillsBesideAnArrayAreInferred(t *testing.T) {
 	var g flow.Graph
