@@ -25,7 +25,7 @@ func IsConditional(in *sass.Instruction) bool {
 	for i := range in.Operands {
 		o := &in.Operands[i]
 		// A name here is a condition code, such as CC.EQ.
-		if o.Kind == sass.Name || (o.Kind == sass.Predicate || o.Kind == sass.UniformPredicate) && (o.Negated || in.Value(o) != sass.PT) {
+		if o.Kind == sass.Name || o.IsPredicate() && (o.Negated || in.Value(o) != sass.PT) {
 			return true
 		}
 	}

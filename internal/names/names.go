@@ -45,6 +45,19 @@ func Template(symbol string) string {
 	return strings.ReplaceAll(demangled(symbol, longestName, demangle.NoParams, demangle.NoTemplateParams), anonymous, "")
 }
 
+// Templates remembers Template, which is slow, by symbol.
+type Templates map[string]string
+
+// Of is the symbol's Template.
+func (t Templates) Of(symbol string) string {
+	template, known := t[symbol]
+	if !known {
+		template = Template(symbol)
+		t[symbol] = template
+	}
+	return template
+}
+
 const anonymous = "(anonymous namespace)::"
 
 // Tag is a few characters that stand for a symbol, in a short name and in a pattern.

@@ -53,6 +53,9 @@ type Address struct {
 // RZ is the number of the general and of the uniform zero register.
 const RZ = encoding.ZeroRegister
 
+// UniformRegisters is the most that a warp has on any architecture.
+const UniformRegisters = 80
+
 // PT is the number of the predicate that is always true.
 const PT = encoding.TruePredicate
 

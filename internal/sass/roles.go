@@ -85,9 +85,11 @@ func (in *Instruction) touches(accesses []Access, file Kind, register int) bool 
 	return false
 }
 
-func (o *Operand) isPredicate() bool { return o.Kind == Predicate || o.Kind == UniformPredicate }
+// IsPredicate reports whether the operand is a general or a uniform predicate.
+func (o *Operand) IsPredicate() bool { return o.Kind == Predicate || o.Kind == UniformPredicate }
 
-func (o *Operand) isData() bool { return o.Kind == Register || o.Kind == UniformRegister }
+// IsData reports whether the operand is a general or a uniform register.
+func (o *Operand) IsData() bool { return o.Kind == Register || o.Kind == UniformRegister }
 
 // assignRoles decides what each operand reads or writes. A listing does not say:
 // these rules follow the marks of `nvdisasm -plr`, and a test compares them.
@@ -146,14 +148,14 @@ func (f *Form) resultCount() int {
 	case f.Op == "PSET":
 		return 1
 	}
-	take(2, (*Operand).isPredicate)
+	take(2, (*Operand).IsPredicate)
 	if count > 0 && (strings.Contains(string(f.Op), "SETP") || strings.HasSuffix(string(f.Op), "PLOP3") || f.Op == "FCHK") {
 		return count
 	}
-	take(1+f.secondResult(), (*Operand).isData)
+	take(1+f.secondResult(), (*Operand).IsData)
 	// Carries and comparison results follow the value.
 	if count == 1 && len(operands) > 2 || f.Op == "B2R" {
-		take(2, (*Operand).isPredicate)
+		take(2, (*Operand).IsPredicate)
 	}
 	return count
 }

@@ -48,7 +48,7 @@ func (f *Form) is64() bool { return f.Has("64") || f.Has("U64") || f.Has("S64") 
 func (f *Form) dataOperands() []*Operand {
 	var list []*Operand
 	for i := range f.Operands {
-		if o := &f.Operands[i]; !o.isPredicate() && o.Kind != Name {
+		if o := &f.Operands[i]; !o.IsPredicate() && o.Kind != Name {
 			list = append(list, o)
 		}
 	}

@@ -64,6 +64,14 @@ func Suggestion(word string, candidates []string) string {
 	return fmt.Sprintf(" (the nearest is %q)", Nearest(word, candidates, 1)[0])
 }
 
+// Cut ends a text that is longer than so many bytes with an ellipsis, at a whole character.
+func Cut(s string, longest int) string {
+	if len(s) <= longest {
+		return s
+	}
+	return strings.ToValidUTF8(s[:longest], "") + "…"
+}
+
 // Number writes an integer with thousands separators.
 func Number(n int) string {
 	digits := strconv.Itoa(n)

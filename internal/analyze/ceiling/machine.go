@@ -89,7 +89,7 @@ func (s *step) schedule(in *sass.Instruction) {
 		if o.Written && o.Kind == sass.Register {
 			s.words = o.Width
 		}
-		if o.Written || o.Kind == sass.Predicate || o.Kind == sass.UniformPredicate || slot == sourceSlots {
+		if o.Written || o.IsPredicate() || slot == sourceSlots {
 			continue
 		}
 		// A move's only source lies in the second slot.

@@ -7,29 +7,13 @@ import (
 	"github.com/warpvet/warpvet/internal/flow"
 )
 
-// runs is how often a block runs, as profiled; or a guess: eight times for each loop around it, and never if cold.
-func runs(block *flow.Block) float64 {
-	if !block.Hot() {
-		return 0
-	}
-	if block.Runs > 0 {
-		return block.Runs
-	}
-	return runsAtDepth(block.Depth())
-}
-
-func runsAtDepth(depth int) float64 {
-	const deepest = 6
-	return float64(int(1) << (3 * min(depth, deepest)))
-}
-
 // HottestFirst orders a function's loops by how many of its issued instructions are their own.
 func HottestFirst(g *flow.Graph) []*flow.Loop {
 	s := g.Structure()
 	weights := map[*flow.Loop]float64{}
 	for b := range s.Blocks {
 		if block := &s.Blocks[b]; block.Hot() && block.Loop != nil {
-			weights[block.Loop] += float64(block.Len()) * runs(block)
+			weights[block.Loop] += float64(block.Len()) * block.Weight()
 		}
 	}
 	loops := slices.DeleteFunc(slices.Clone(s.Loops), func(loop *flow.Loop) bool { return weights[loop] == 0 })

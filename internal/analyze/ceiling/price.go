@@ -53,7 +53,7 @@ func Price(g *flow.Graph, launch model.Launch, findings []model.Finding, least m
 		if cure.apply == nil || finding.Severity < least {
 			continue
 		}
-		loop := worstLoop(g, finding.Offsets)
+		loop := g.WorstLoop(indexesOf(g, finding.Offsets))
 		if loop == nil || cure.ofFetch && !isFetched(g.Bytes(loop.Instructions), gpu.Timing) {
 			continue
 		}
@@ -123,18 +123,12 @@ func Dearest(quotes []Quote, findings []model.Finding) []Quote {
 	return slices.Delete(quotes, min(len(quotes), SimulatedQuotes), len(quotes))
 }
 
-// worstLoop is the loop in which the instructions at some offsets run most, or nil.
-func worstLoop(g *flow.Graph, offsets []uint32) (worst *flow.Loop) {
-	weights := map[*flow.Loop]float64{}
-	for _, offset := range offsets {
-		index := g.IndexAt(offset)
-		if loop := g.EnclosingLoop(index); loop != nil {
-			if weights[loop] += runs(g.BlockOf(index)); weights[loop] > weights[worst] {
-				worst = loop
-			}
-		}
+func indexesOf(g *flow.Graph, offsets []uint32) []int {
+	indexes := make([]int, len(offsets))
+	for i, offset := range offsets {
+		indexes[i] = g.IndexAt(offset)
 	}
-	return worst
+	return indexes
 }
 
 // shareOfTime guesses what part of a function's instructions are issued by a loop and the routines that it calls.
@@ -142,7 +136,7 @@ func shareOfTime(g *flow.Graph, loop *flow.Loop) float64 {
 	var part, whole float64
 	blocks := g.Structure().Blocks
 	for b := range blocks {
-		weight := runs(&blocks[b]) * float64(blocks[b].Len())
+		weight := blocks[b].Weight() * float64(blocks[b].Len())
 		if whole += weight; weight > 0 && g.EnclosingLoop(blocks[b].Start) == loop {
 			part += weight
 		}

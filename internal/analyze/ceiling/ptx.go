@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/warpvet/warpvet/internal/arch"
+	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/ptx"
 )
 
@@ -33,7 +34,7 @@ func backwardBranches(f *ptx.Function) []ptxLoop {
 			loops = append(loops, ptxLoop{i, end - 1, len(open)})
 		}
 		if len(open) > 0 {
-			weights[loops[open[len(open)-1]].first] += runsAtDepth(len(open))
+			weights[loops[open[len(open)-1]].first] += float64(flow.RunsAtDepth(len(open)))
 		}
 	}
 	slices.SortStableFunc(loops, func(a, b ptxLoop) int { return cmp.Compare(weights[b.first], weights[a.first]) })

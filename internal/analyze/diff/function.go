@@ -47,13 +47,12 @@ func (p *Fingerprinter) Describe(module *model.Module, f *model.Function, graph 
 // hottestLoop is the size of the loop whose own instructions run most, if every loop
 // goes round eight times. It is 0 if there is none.
 func hottestLoop(s *flow.Structure) int {
-	const deepest = 6
 	most, size := 0, 0
 	for _, loop := range s.Loops {
 		weight := 0
 		for _, b := range loop.Blocks {
 			if block := &s.Blocks[b]; block.Loop == loop && block.Hot() {
-				weight += block.Len() << (3 * min(block.Depth(), deepest))
+				weight += block.Len() * flow.RunsAtDepth(block.Depth())
 			}
 		}
 		if weight > most {

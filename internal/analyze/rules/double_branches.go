@@ -13,18 +13,16 @@ type branches struct {
 	general int
 }
 
-const uniformRegisters = 80
-
 // followBranches reports false if the states would take too much memory.
 func (t *tracer) followBranches() bool {
 	const mostHoldings = 1 << 22
 	blocks, general := len(t.g.Structure().Blocks), min(t.g.Function.Registers, sass.RZ)
 	t.branches = &branches{make([][]holding, blocks), general}
-	return blocks*(general+uniformRegisters) <= mostHoldings
+	return blocks*(general+sass.UniformRegisters) <= mostHoldings
 }
 
 func (t *tracer) inUse() [2][]holding {
-	return [2][]holding{t.held[:t.branches.general], t.held[sass.RZ+1:][:uniformRegisters]}
+	return [2][]holding{t.held[:t.branches.general], t.held[sass.RZ+1:][:sass.UniformRegisters]}
 }
 
 func (t *tracer) leave(block int32) {

@@ -94,7 +94,7 @@ func (p *Pass) isFixed(u use, depth int) bool {
 		if o.Kind == sass.Constant {
 			return in.Address(o).Bank != 0 || in.Value(o) >= int64(p.Function.ParameterBase) && p.Function.Kernel
 		}
-		return isRegister(o) && !p.isFixed(p.useOf(at, o), depth-1)
+		return o.IsData() && !p.isFixed(p.useOf(at, o), depth-1)
 	})
 }
 

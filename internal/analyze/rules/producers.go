@@ -14,10 +14,6 @@ type use struct {
 	register int
 }
 
-func isRegister(o *sass.Operand) bool {
-	return o.Kind == sass.Register || o.Kind == sass.UniformRegister
-}
-
 func (p *Pass) useOf(at int, o *sass.Operand) use {
 	return use{at, o.Kind, int(p.Graph.Code[at].Value(o))}
 }
@@ -29,7 +25,7 @@ func isAddition(in *sass.Instruction) bool {
 // sources is the operands that an instruction reads, less predicates.
 func sources(in *sass.Instruction, buffer []*sass.Operand) []*sass.Operand {
 	for i := range in.Operands {
-		if o := &in.Operands[i]; !o.Written && o.Kind != sass.Predicate && o.Kind != sass.UniformPredicate {
+		if o := &in.Operands[i]; !o.Written && !o.IsPredicate() {
 			buffer = append(buffer, o)
 		}
 	}
@@ -97,7 +93,7 @@ func (p *Pass) producer(u use) (at, word int) {
 		in := &p.Graph.Code[at]
 		word = u.register - int(in.Value(&in.Operands[0]))
 		from := copied(in)
-		if from == nil || !isRegister(from) || in.IsZero(from) {
+		if from == nil || !from.IsData() || in.IsZero(from) {
 			return at, word
 		}
 		u = p.useOf(at, from)
@@ -108,7 +104,7 @@ func (p *Pass) producer(u use) (at, word int) {
 
 // producerOf is the producer of an operand, or nil if it is no register or none is found.
 func (p *Pass) producerOf(at int, o *sass.Operand) (int, *sass.Instruction) {
-	if isRegister(o) {
+	if o.IsData() {
 		if from, _ := p.producer(p.useOf(at, o)); from >= 0 {
 			return from, &p.Graph.Code[from]
 		}

@@ -28,7 +28,7 @@ func checkStaging(p *Pass) {
 	var loaded, stored float64
 	for _, index := range p.hot(sass.Shared) {
 		in := &g.Code[index]
-		switch bytes := weight(g.BlockOf(index)) * float64(in.AccessBytes()); {
+		switch bytes := g.BlockOf(index).Weight() * float64(in.AccessBytes()); {
 		case in.Op == "LDS":
 			loads, loaded = append(loads, index), loaded+bytes
 		case in.Op == "STS" && p.storesGlobalData(index):

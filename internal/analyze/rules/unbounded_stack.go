@@ -147,7 +147,7 @@ func dynamicAllocations(p *Pass) (found []int) {
 			continue
 		}
 		if slices.ContainsFunc(sources(in, nil), func(o *sass.Operand) bool {
-			isSize := o.Negated && (isRegister(o) || o.Kind == sass.Constant)
+			isSize := o.Negated && (o.IsData() || o.Kind == sass.Constant)
 			return isSize || in.Op == "IMAD" && o.Kind == sass.Integer && int32(in.Value(o)) < 0 && !in.IsZero(&in.Operands[1])
 		}) && in.Reads(sass.Register, stackPointer) {
 			found = append(found, i)

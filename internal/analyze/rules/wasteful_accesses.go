@@ -50,7 +50,7 @@ func findWaste(g *flow.Graph, block model.Block) (found []wastefulAccess) {
 		if cost.Least >= 2*cost.Ideal && g.BlockOf(index).Hot() {
 			access, _ := first.Access(index)
 			stride, even := access.Stride()
-			found = append(found, wastefulAccess{access, index, cost, float64(cost.Least-cost.Ideal) * weight(g.BlockOf(index)), stride, even})
+			found = append(found, wastefulAccess{access, index, cost, float64(cost.Least-cost.Ideal) * g.BlockOf(index).Weight(), stride, even})
 		}
 	}
 	if warps := block.Threads() / arch.WarpSize; len(found) > 0 && warps > 1 {

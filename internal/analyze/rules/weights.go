@@ -17,21 +17,9 @@ const (
 	seriousShare = 0.15
 )
 
-// weight is how often a block runs, as profiled; or a guess: eight times for each loop around it, and never if cold.
-func weight(block *flow.Block) float64 {
-	const deepest = 6
-	if !block.Hot() {
-		return 0
-	}
-	if block.Runs > 0 {
-		return block.Runs
-	}
-	return float64(int(1) << (3 * min(block.Depth(), deepest)))
-}
-
 func (p *Pass) weigh(instructions []int) (sum float64) {
 	for _, index := range instructions {
-		sum += weight(p.Graph.BlockOf(index))
+		sum += p.Graph.BlockOf(index).Weight()
 	}
 	return sum
 }
@@ -46,7 +34,7 @@ func (p *Pass) shareOfWeight(part float64) float64 {
 	if p.totalWeight == 0 {
 		blocks := p.Graph.Structure().Blocks
 		for b := range blocks {
-			p.totalWeight += weight(&blocks[b]) * float64(blocks[b].Len())
+			p.totalWeight += blocks[b].Weight() * float64(blocks[b].Len())
 		}
 	}
 	return min(part/max(p.totalWeight, 1), 1)
@@ -55,25 +43,12 @@ func (p *Pass) shareOfWeight(part float64) float64 {
 // WorstLoop picks, of instructions, the hot ones in the loop where they weigh most.
 // The loop is nil if none is in one.
 func (p *Pass) WorstLoop(instructions []int) (worst *flow.Loop, inside []int) {
-	if len(instructions) == 0 {
+	g := p.Graph
+	if worst = g.WorstLoop(instructions); worst == nil {
 		return nil, nil
 	}
-	loopOf := func(index int) *flow.Loop {
-		if !p.Graph.BlockOf(index).Hot() {
-			return nil
-		}
-		return p.Graph.EnclosingLoop(index)
-	}
-	weights := make([]float64, len(p.Graph.Structure().Loops))
 	for _, index := range instructions {
-		if loop := loopOf(index); loop != nil {
-			if weights[loop.Index] += weight(p.Graph.BlockOf(index)); worst == nil || weights[loop.Index] > weights[worst.Index] {
-				worst = loop
-			}
-		}
-	}
-	for _, index := range instructions {
-		if worst != nil && loopOf(index) == worst {
+		if g.BlockOf(index).Hot() && g.EnclosingLoop(index) == worst {
 			inside = append(inside, index)
 		}
 	}

@@ -164,7 +164,7 @@ func (s *step) multiplyAdd(a, b, c value) (low, high value) {
 // testForZero gives the predicate that a LOP3 can set.
 func (s *step) testForZero(v value) (test condition, known bool) {
 	last := &s.in.Operands[len(s.in.Operands)-1]
-	if !isPredicate(&s.in.Operands[0]) || s.condition(last).yes.lanes != 0 || !v.isExact() {
+	if !s.in.Operands[0].IsPredicate() || s.condition(last).yes.lanes != 0 || !v.isExact() {
 		return test, false
 	}
 	return s.compare(relation{less: true, greater: true}, v, constant(0)), true

@@ -12,8 +12,6 @@ type registers struct {
 	guarded uint32
 }
 
-const mostUniformRegisters = 80
-
 // uniformRegistersOf is how many the code writes. Every block's state holds them, so few is fast.
 func uniformRegistersOf(code []sass.Instruction) (count int) {
 	for i := range code {
@@ -21,7 +19,7 @@ func uniformRegistersOf(code []sass.Instruction) (count int) {
 			count = max(count, int(results.First)+int(results.Count))
 		}
 	}
-	return min(count, mostUniformRegisters)
+	return min(count, sass.UniformRegisters)
 }
 
 func (r *registers) copyFrom(other *registers) {
@@ -144,12 +142,8 @@ func (s *step) operand(o *sass.Operand) value {
 	return v
 }
 
-func isPredicate(o *sass.Operand) bool {
-	return o.Kind == sass.Predicate || o.Kind == sass.UniformPredicate
-}
-
 func (s *step) condition(o *sass.Operand) condition {
-	if !isPredicate(o) {
+	if !o.IsPredicate() {
 		return anyCondition
 	}
 	return s.predicate(int(s.in.Value(o)), o.Kind == sass.UniformPredicate).notIf(o.Negated)
@@ -160,7 +154,7 @@ func (s *step) readSources() (count int) {
 	s.sources = [4]value{constant(0), constant(0), constant(0), constant(0)}
 	operands := s.in.Operands
 	for i := range operands {
-		if o := &operands[i]; !o.Written && !isPredicate(o) && count < len(s.sources) {
+		if o := &operands[i]; !o.Written && !o.IsPredicate() && count < len(s.sources) {
 			s.sources[count] = s.operand(o)
 			count++
 		}

@@ -151,7 +151,7 @@ func (a *Analysis) run(block *flow.Block, state *blockState) condition {
 		return anyCondition
 	}
 	for i := range in.Operands {
-		if o := &in.Operands[i]; isPredicate(o) || o.Kind == sass.Name {
+		if o := &in.Operands[i]; o.IsPredicate() || o.Kind == sass.Name {
 			taken = taken.and(step.condition(o))
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/warpvet/warpvet/internal/text"
 )
 
 // An index is what the browser unpacks on opening. A library has hundreds of thousands
@@ -81,12 +83,6 @@ type findingColumns struct {
 // tabulateRows numbers the rows in the order of their symbols, which puts like names within the compressor's reach.
 func tabulateRows(entries []Entry) (columns rowColumns, long longNames, numbers map[Row]int) {
 	const longestName = 4000
-	cut := func(name string) string {
-		if len(name) <= longestName {
-			return name
-		}
-		return strings.ToValidUTF8(name[:longestName], "") + "…"
-	}
 	numbers = map[Row]int{}
 	for i := range entries {
 		numbers[entries[i].Row] = 0
@@ -100,7 +96,7 @@ func tabulateRows(entries []Entry) (columns rowColumns, long longNames, numbers 
 			key += "~" + strconv.Itoa(users[key])
 		}
 		numbers[row], columns.Key, columns.Name = i, append(columns.Key, key), append(columns.Name, row.Name)
-		long.Full, long.Symbol = append(long.Full, cut(row.Full)), append(long.Symbol, cut(row.Symbol))
+		long.Full, long.Symbol = append(long.Full, text.Cut(row.Full, longestName)), append(long.Symbol, text.Cut(row.Symbol, longestName))
 	}
 	return columns, long, numbers
 }

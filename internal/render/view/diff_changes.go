@@ -44,7 +44,7 @@ func (d Diff) groups() []changeGroup {
 		// A function with a listing stands alone.
 		listed *diff.Function
 	}
-	templates := map[string]string{}
+	templates := names.Templates{}
 	var groups []changeGroup
 	for _, changes := range groupBy(d.Changes, func(c *diff.Change) key {
 		consequence, _ := c.Consequence()
@@ -54,10 +54,7 @@ func (d Diff) groups() []changeGroup {
 		case d.All || d.Listings[c.New] != nil:
 			return key{listed: c.New}
 		default:
-			if templates[symbol] == "" {
-				templates[symbol] = names.Template(symbol)
-			}
-			return key{consequence: consequence, template: templates[symbol]}
+			return key{consequence: consequence, template: templates.Of(symbol)}
 		}
 	}) {
 		if consequence, _ := changes[0].Consequence(); consequence != diff.None {

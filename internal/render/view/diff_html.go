@@ -93,12 +93,9 @@ func (d Diff) entry(c *diff.Change, short map[string]string) html.Entry {
 // pageFindings has one for each new warning or error, and one for each other change of consequence.
 func (d Diff) pageFindings() (findings []html.Finding) {
 	type key struct{ level, rule, template string }
-	groups, templates := map[key]int{}, map[string]string{}
+	groups, templates := map[key]int{}, names.Templates{}
 	add := func(f html.Finding, symbol string) {
-		if _, ok := templates[symbol]; !ok {
-			templates[symbol] = names.Template(symbol)
-		}
-		k := key{f.Level, f.Rule, templates[symbol]}
+		k := key{f.Level, f.Rule, templates.Of(symbol)}
 		if _, ok := groups[k]; !ok {
 			groups[k] = len(groups)
 		}

@@ -120,6 +120,7 @@ func measuredOf(l *listing.Listing) *html.Measured {
 }
 
 func (p *Lister) addSource(out *html.Listing, l *listing.Listing) {
+	const longestLine = 400
 	places := map[html.Place]int{}
 	var placeOf func(*model.Location) int
 	placeOf = func(location *model.Location) int {
@@ -147,7 +148,7 @@ func (p *Lister) addSource(out *html.Listing, l *listing.Listing) {
 		if excerpt := p.excerpt(file); excerpt != nil {
 			file.Numbers = nil
 			for _, line := range excerpt {
-				file.Numbers, file.Text = append(file.Numbers, line.Number), append(file.Text, cutLine(line.Text))
+				file.Numbers, file.Text = append(file.Numbers, line.Number), append(file.Text, text.Cut(line.Text, longestLine))
 			}
 		}
 	}
@@ -169,14 +170,6 @@ func dropSourceText(l *html.Listing) *html.Listing {
 		l.Files[i].Text = nil
 	}
 	return l
-}
-
-func cutLine(line string) string {
-	const longest = 400
-	if len(line) <= longest {
-		return line
-	}
-	return strings.ToValidUTF8(line[:longest], "") + "…"
 }
 
 func addPeak(out *html.Listing, l *listing.Listing) {

@@ -38,16 +38,13 @@ func groupFindings(findings []model.Finding) []findingGroup {
 		rule, subject string
 		severity      model.Severity
 	}
-	templates := map[string]string{}
+	templates := names.Templates{}
 	var groups []findingGroup
 	for _, group := range groupBy(findings, func(f *model.Finding) key {
 		if f.Symbol == "" {
 			return key{f.Rule, f.File + f.Fix, f.Severity}
 		}
-		if _, ok := templates[f.Symbol]; !ok {
-			templates[f.Symbol] = names.Template(f.Symbol)
-		}
-		return key{f.Rule, templates[f.Symbol], f.Severity}
+		return key{f.Rule, templates.Of(f.Symbol), f.Severity}
 	}) {
 		groups = append(groups, group)
 	}
