@@ -107,7 +107,7 @@ func (d Diff) addGroup(page *doc.Page, group changeGroup, name string) {
 		if sentences := describeChange(c); len(sentences) > 0 {
 			page.Detail("%s", strings.Join(sentences, " "))
 		} else if len(c.Gained) == 0 && d.Listings[c.New] == nil {
-			page.Detail("The instructions differ, but not their number, the registers or the memory; -k shows them.")
+			page.Detail("No figure moved; -k shows what differs.")
 		}
 	}
 	for _, sentence := range describePairing(c) {
