@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures the rules' cases on an H100. `run.sh build DIR` needs nvcc;
-# `run.sh measure DIR` needs the GPU and ncu, and leaves the two tables in DIR.
+# `run.sh measure DIR` needs the GPU and ncu, and leaves the three tables in DIR.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$2"
@@ -19,10 +19,12 @@ build() {
   cubin rdc_call_registers.bad -rdc=true -dlink
   cubin wgmma_serialized_by_assert.good -DNDEBUG
   nvcc -arch=sm_90 -o measure "$here/measure.cu"
+  nvcc -arch=sm_90 -o sweeps "$here/sweeps.cu"
 }
 
 measure() {
   ./measure costs >costs.h100.tsv
+  ./sweeps >sweeps.h100.tsv
   metrics=(l1tex__t_{requests,sectors}_pipe_lsu_mem_global_op_{ld,st}.sum l1tex__data_pipe_lsu_wavefronts_mem_shared_op_{ld,st}.sum)
   ncu --csv --page raw --metrics "$(IFS=,; echo "${metrics[*]}")" ./measure accesses | grep '^"' | python3 -c '
 import csv, sys
