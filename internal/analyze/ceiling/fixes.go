@@ -27,6 +27,10 @@ type fix struct {
 	apply func(*edit)
 	// price stands in for apply where the steps stay as they are. It gives nil if it has no answer.
 	price func(*subject) *model.Saving
+	// least is the part of its loop that the fix must save to be worth the work, halfway between data from memory and from cache.
+	least float64
+	// needsPrice fixes often gain nothing, so a finding that cannot be priced is only a note.
+	needsPrice bool
 	// changesResults fixes cost accuracy or range, so they must save more to be worth it.
 	changesResults bool
 	// ofAddresses fixes need the lanes' addresses; ofFetch ones concern the whole loop.
@@ -62,17 +66,17 @@ func (f fix) applyTo(body *Body, g *flow.Graph, offsets []uint32) bool {
 
 // fixes has the rules whose fix has a predictable effect on the code.
 var fixes = map[string]fix{
-	"spill":                {apply: (*edit).removeSites, ofLocalMemory: true},
-	"local-array":          {apply: (*edit).removeSites, ofLocalMemory: true, ofAddresses: true},
-	"param-copy":           {apply: (*edit).removeSites, ofLocalMemory: true},
+	"spill":                {apply: (*edit).removeSites, ofLocalMemory: true, least: 0.45, needsPrice: true},
+	"local-array":          {apply: (*edit).removeSites, ofLocalMemory: true, ofAddresses: true, least: 0.4, needsPrice: true},
+	"param-copy":           {apply: (*edit).removeSites, ofLocalMemory: true, least: 0.4},
 	"code-size":            {apply: func(e *edit) { e.CodeBytes = 0 }, ofFetch: true},
-	"stray-fp64":           {apply: (*edit).useFloats, changesResults: true},
-	"slow-division":        {apply: (*edit).avoidDivisions, ofCalls: true, changesResults: true},
-	"sqrt-divide":          {apply: (*edit).useReciprocalRoot},
+	"stray-fp64":           {apply: (*edit).useFloats, changesResults: true, needsPrice: true},
+	"slow-division":        {apply: (*edit).avoidDivisions, ofCalls: true, changesResults: true, needsPrice: true},
+	"sqrt-divide":          {apply: (*edit).useReciprocalRoot, least: 0.25, needsPrice: true},
 	"emulated-multiply":    {apply: func(e *edit) { e.keepOneIn(3) }},
 	"narrow-access":        {apply: func(e *edit) { e.keepOneIn(2) }},
-	"bank-conflict":        {apply: (*edit).straightenAccesses, ofAddresses: true},
-	"uncoalesced":          {apply: (*edit).straightenAccesses, ofAddresses: true, ofCacheLines: true},
+	"bank-conflict":        {apply: (*edit).straightenAccesses, ofAddresses: true, least: 0.45, needsPrice: true},
+	"uncoalesced":          {apply: (*edit).straightenAccesses, ofAddresses: true, ofCacheLines: true, least: 0.4, needsPrice: true},
 	"divergent-constant":   {apply: (*edit).loadFromCache, ofAddresses: true},
 	"contended-atomic":     {apply: (*edit).reduceInWarp, ofAddresses: true},
 	"slow-math":            {apply: (*edit).avoidPowers},
@@ -183,7 +187,7 @@ func (e *edit) avoidPowers() {
 		}
 		e.isUnknown = e.isUnknown || !e.removeCallee(site)
 		// The caller deals with zeros, infinities and signs.
-		e.removeNear(site, lowering{arch.DoubleArithmetic: 3, arch.IntegerAdd: 4})
+		e.removeNear(site, lowering{arch.DoubleArithmetic: 4, arch.IntegerAdd: 8, arch.Compare: 4, arch.IssueOnly: 6})
 	}
 }
 

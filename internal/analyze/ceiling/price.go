@@ -23,8 +23,9 @@ type Quote struct {
 	isWhole bool
 	// local is set if the fix removes accesses to local memory, whose misses the model does not see.
 	local bool
-	// changesResults is that of the fix.
+	// changesResults and least are those of the fix.
 	changesResults bool
+	least          float64
 }
 
 // followedAgain is the most instructions of a function whose addresses are followed for a fix that does not concern them.
@@ -35,7 +36,7 @@ const SimulatedQuotes = 20
 
 // Price gives each finding in a loop its saving by the per-unit bound, and an impact to match. A finding below
 // the least severity, or whose fix has no predictable effect, is left as it is. A warning whose
-// fix would save next to nothing becomes a note. Those that are then wanted get a quote.
+// fix would save too little, or needs a price and has none, becomes a note. Those that are then wanted get a quote.
 func Price(
 	g *flow.Graph, launch model.ResolvedBlock, findings []model.Finding, least model.Severity, wanted func(*model.Finding) bool,
 ) []Quote {
@@ -46,68 +47,110 @@ func Price(
 	if !known {
 		return nil
 	}
-	w := scratchPool.Get().(*scratch)
-	defer scratchPool.Put(w)
-	// Following addresses costs more than all the rest, so it is done only where it matters.
-	unfollowed := &addresses{graph: g}
-	followed := &addresses{graph: g}
-	defer unfollowed.release()
-	defer followed.release()
-	addressesIf := func(needed bool) *addresses {
-		if !needed {
-			return unfollowed
-		}
-		followed.follow(AddressShape(g, launch))
-		return followed
+	p := pricer{
+		graph: g, launch: launch, gpu: gpu, setting: setting, scratch: scratchPool.Get().(*scratch),
+		unfollowed: &addresses{graph: g}, followed: &addresses{graph: g},
 	}
+	defer scratchPool.Put(p.scratch)
+	defer p.unfollowed.release()
+	defer p.followed.release()
 	var quotes []Quote
 	for i := range findings {
 		finding := &findings[i]
-		fix := fixes[finding.Rule]
-		if !fix.exists() || finding.Severity < least {
+		if !fixes[finding.Rule].exists() || finding.Severity < least {
 			continue
 		}
-		loop := g.WorstLoop(indexesOf(g, finding.Offsets))
-		isWhole := loop == nil && finding.Severity > model.Note && g.Function.Kernel && len(HottestFirst(g)) == 0
-		if loop == nil && (!isWhole || fix.ofFetch) || fix.ofFetch && !isFetched(g.Bytes(loop.Instructions), gpu.Timing) {
-			continue
-		}
-		path := pathOf(g, loop)
-		quote := Quote{Finding: i, setting: setting, weight: shareOfTime(g, loop), isWhole: isWhole, changesResults: fix.changesResults}
-		if fix.price != nil {
-			isStepped := slices.ContainsFunc(path.Instructions, func(at int) bool { return g.Code[at].Op == isa.BAR })
-			body := w.sketch(addressesIf(true), path, gpu.Timing)
-			if saving := fix.price(&subject{body, &gpu, setting, finding, quote.weight, isStepped}); saving != nil {
-				quote.give(finding, saving)
-			}
-			continue
-		}
-		quote.local = fix.ofLocalMemory && !g.Code[g.IndexAt(finding.Offsets[0])].Is(isa.Shared)
-		saving := quote.bound(w, addressesIf(fix.ofAddresses), path, fix, finding.Offsets, gpu.Timing)
-		if saving != nil && !fix.ofAddresses && finding.Severity > model.Note && len(g.Code) < followedAgain {
-			// Without addresses, what all lanes share counts as traffic, and a gather as coalesced.
-			saving = quote.bound(w, addressesIf(true), path, fix, finding.Offsets, gpu.Timing)
-		}
-		// A short cut round the instructions says nothing of what they cost when they do run.
-		if saving == nil || quote.isSmall(saving) && !fix.ofFetch && !path.passesAny(g, finding.Offsets) && !fix.ofCalls {
-			continue
-		}
-		if fix.ofCacheLines && finding.Severity > model.Note && quote.isHiddenByMemory(saving) {
-			continue
-		}
-		quote.give(finding, saving)
-		if gpu.Timing.Pipeline != nil && !quote.isSmall(saving) && wanted(finding) {
-			quote.before = fromMachineCode(addressesIf(true), path, gpu.Timing)
-			if !fix.ofLocalMemory {
-				quote.before.assumeGathers()
-			}
-			quote.after = new(*quote.before)
-			quote.after.steps = slices.Clone(quote.before.steps)
-			fix.applyTo(quote.after, g, finding.Offsets)
-			quotes = append(quotes, quote)
+		if quote := p.price(finding, wanted); quote != nil {
+			quote.Finding = i
+			quotes = append(quotes, *quote)
 		}
 	}
 	return quotes
+}
+
+// A pricer prices the findings of one function.
+type pricer struct {
+	graph   *flow.Graph
+	launch  model.ResolvedBlock
+	gpu     GPU
+	setting Setting
+	scratch *scratch
+	// Following addresses costs more than all the rest, so it is done only where it matters.
+	unfollowed, followed *addresses
+}
+
+func (p *pricer) addressesIf(needed bool) *addresses {
+	if !needed {
+		return p.unfollowed
+	}
+	p.followed.follow(AddressShape(p.graph, p.launch))
+	return p.followed
+}
+
+// price gives a finding its saving, and returns a quote if it is worth simulating.
+func (p *pricer) price(finding *model.Finding, wanted func(*model.Finding) bool) *Quote {
+	g, timing, fix := p.graph, p.gpu.Timing, fixes[finding.Rule]
+	loop := g.WorstLoop(indexesOf(g, finding.Offsets))
+	isWhole := loop == nil && finding.Severity > model.Note && g.Function.Kernel && len(HottestFirst(g)) == 0
+	if loop == nil && (!isWhole || fix.ofFetch) || fix.ofFetch && !isFetched(g.Bytes(loop.Instructions), timing) {
+		fix.leaveUnpriced(finding)
+		return nil
+	}
+	path := pathOf(g, loop)
+	if path.opaqueCalls > 0 && fix.ofLocalMemory {
+		// The callees' time is not known, and may be nearly all.
+		finding.Severity = min(finding.Severity, model.Note)
+		return nil
+	}
+	quote := &Quote{setting: p.setting, weight: shareOfTime(g, loop), isWhole: isWhole, changesResults: fix.changesResults, least: fix.least}
+	if fix.price != nil {
+		isStepped := slices.ContainsFunc(path.Instructions, func(at int) bool { return g.Code[at].Op == isa.BAR })
+		body := p.scratch.sketch(p.addressesIf(true), path, timing)
+		if saving := fix.price(&subject{body, &p.gpu, p.setting, finding, quote.weight, isStepped}); saving != nil {
+			quote.give(finding, saving)
+		}
+		return nil
+	}
+	p.followed.strided = nil
+	if fix.ofCacheLines {
+		p.followed.strided = finding.Offsets
+	}
+	quote.local = fix.ofLocalMemory && !g.Code[g.IndexAt(finding.Offsets[0])].Is(isa.Shared)
+	if fix.ofLocalMemory && !quote.local {
+		// What a spill to shared memory costs does not depend on the caches, so a small price can be trusted.
+		quote.least = 0
+	}
+	saving := quote.bound(p.scratch, p.addressesIf(fix.ofAddresses), path, fix, finding.Offsets, timing)
+	if saving != nil && !fix.ofAddresses && finding.Severity > model.Note && len(g.Code) < followedAgain {
+		// Without addresses, what all lanes share counts as traffic, and a gather as coalesced.
+		saving = quote.bound(p.scratch, p.addressesIf(true), path, fix, finding.Offsets, timing)
+	}
+	// A short cut round the instructions says nothing of what they cost when they do run.
+	if saving == nil || quote.isSmall(saving) && !fix.ofFetch && !path.passesAny(g, finding.Offsets) && !fix.ofCalls {
+		fix.leaveUnpriced(finding)
+		return nil
+	}
+	if fix.ofCacheLines && finding.Severity > model.Note && hasLineForEachLane(finding.Stride) && quote.isHiddenByMemory(saving) {
+		return nil
+	}
+	quote.give(finding, saving)
+	if timing.Pipeline == nil || quote.isSmall(saving) || !wanted(finding) {
+		return nil
+	}
+	quote.before = fromMachineCode(p.addressesIf(true), path, timing)
+	if !fix.ofLocalMemory {
+		quote.before.assumeGathers()
+	}
+	quote.after = new(*quote.before)
+	quote.after.steps = slices.Clone(quote.before.steps)
+	fix.applyTo(quote.after, g, finding.Offsets)
+	return quote
+}
+
+func (f fix) leaveUnpriced(finding *model.Finding) {
+	if f.needsPrice {
+		finding.Severity = min(finding.Severity, model.Note)
+	}
 }
 
 // HasPrice reports whether Price may change any of some findings.
@@ -139,13 +182,18 @@ func (q *Quote) isSmall(saving *model.Saving) bool {
 		ofLoop = max(ofLoop, min(2*ofLoop, saving.CachedShare/2))
 		return ofLoop < leastForOtherResults || q.weight*ofLoop < leastForOtherResults/2
 	}
-	return q.weight*ofLoop < leastOfFunction
+	middle := (saving.Share + saving.CachedShare) / 2
+	return q.weight*ofLoop < leastOfFunction || middle < q.least
 }
 
 // isHiddenByMemory reports whether a saving is large from cache, and small only from memory.
 func (q *Quote) isHiddenByMemory(saving *model.Saving) bool {
-	const large = 0.15
-	return q.isSmall(saving) && q.weight*saving.CachedShare >= large
+	const ofLoop, ofFunction = 0.45, 0.15
+	return q.isSmall(saving) && saving.CachedShare >= ofLoop && q.weight*saving.CachedShare >= ofFunction
+}
+
+func hasLineForEachLane(stride *model.Stride) bool {
+	return stride != nil && (stride.RunTime || max(stride.Bytes, -stride.Bytes) >= wavefrontBytes)
 }
 
 // isFetched reports whether the model knows of any cost in fetching a loop of so many bytes.

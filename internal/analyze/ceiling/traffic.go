@@ -12,6 +12,7 @@ import (
 	"github.com/warpvet/warpvet/internal/flow/lanes"
 	"github.com/warpvet/warpvet/internal/flow/trace"
 	"github.com/warpvet/warpvet/internal/isa"
+	"github.com/warpvet/warpvet/internal/isa/mod"
 	"github.com/warpvet/warpvet/internal/model"
 )
 
@@ -31,6 +32,8 @@ type addresses struct {
 	analysis *lanes.Analysis
 	// tracer has the strides and indexes that the analysis of lanes does not. It is nil unless addresses are followed.
 	tracer *trace.Tracer
+	// strided are the sorted offsets of accesses whose run-time pitch a rule has found to be long.
+	strided []uint32
 	// atBest takes what run-time values decide at its cheapest, as a ceiling must. A price takes what is likely.
 	atBest bool
 }
@@ -53,7 +56,9 @@ func (a *addresses) access(index int) (access lanes.Access, known, isGuess bool)
 		return access, known, false
 	}
 	stride, known := a.tracer.StrideOf(index)
-	if !known || stride.Wraps || !stride.IsTelling(in) || a.tracer.CrowdAt(index) != trace.AllLanes {
+	_, isLong := slices.BinarySearch(a.strided, in.Offset)
+	stride.Walks = stride.Walks || isLong
+	if !known || stride.Wraps && (a.atBest || stride.PitchBytes == 0) || !stride.IsTelling(in) || a.tracer.CrowdAt(index) != trace.AllLanes {
 		return access, false, false
 	}
 	return stride.Access(in, a.lanesInRow()), true, stride.PitchBytes != 0
@@ -178,6 +183,7 @@ func (t *traffic) cost(body *Body, s *step, index, laneBytes int) {
 		}
 	case in.Is(isa.Shared):
 		body.Doubts.SharedAddresses++
+	case !known && t.readsTable(index):
 	case known:
 		s.Passes = t.globalPasses(index, access, isGuess, &body.Doubts)
 		s.leastPasses = min(s.leastPasses, s.Passes)
@@ -195,6 +201,24 @@ func (t *traffic) cost(body *Body, s *step, index, laneBytes int) {
 	if in.Is(isa.Shared) {
 		body.SharedBytes += float64(laneBytes)
 	}
+}
+
+// readsTable recognises a read-only load from a variable of the module, such as the coefficients of sin. Those stay in cache.
+func (t *traffic) readsTable(index int) bool {
+	const steps = 8
+	g := t.graph
+	if in := &g.Code[index]; t.tracer == nil || t.atBest || in.Op != isa.LDG || !in.HasAny(mod.CONSTANT, mod.CI) {
+		return false
+	}
+	return t.tracer.Feeds(g.BaseOf(index), steps, func(at int) bool { return !g.Code[at].Is(isa.Load) }, func(at int) bool {
+		in := &g.Code[at]
+		// Until code is linked, such an address is a blank immediate.
+		if o := in.Copied(); g.Module.Unlinked && o != nil && o.Kind == isa.Integer && in.Value(o) == 0 {
+			return true
+		}
+		o := in.Find(isa.Constant)
+		return o != nil && in.AddressOf(o).Bank == abi.AddressBank
+	})
 }
 
 // globalPasses is the cycles that an access takes of the L1 cache. That looks up a few lines in each, but has shared memory's banks.

@@ -50,7 +50,9 @@ func checkRetryLoops(p *Pass) {
 			}
 		}
 		// Lanes meet often in a table that fits shared memory. Where they do in global memory, contended-atomic says so.
-		isSerious := len(nested) > 0 && share >= 2*seriousShare && g.Code[sites[0]].Is(isa.Shared)
+		// For floats, every cure changes the algorithm or its results, and gains less.
+		isSerious := len(nested) > 0 && share >= 2*seriousShare && g.Code[sites[0]].Is(isa.Shared) &&
+			p.countInLoop(g.BlockOf(sites[0]).Loop, isa.FP16|isa.FP32|isa.FP64) == 0 && p.isMainWork(sites, memoryCost*memoryCost)
 		p.Report(model.Finding{
 			Severity: severityIf(isSerious), Magnitude: float64(len(sites)), Impact: share, Fix: fix,
 			Message: fmt.Sprintf("The code has %s of a %d-bit compare-and-swap%s%s. Of the lanes that meet at one address, "+

@@ -42,11 +42,11 @@ func checkContention(p *Pass) {
 		})
 	})
 	for group := range p.byLoop(sites) {
-		reportContention(p, group)
+		reportContention(p, group, sites)
 	}
 }
 
-func reportContention(p *Pass, sites []int) {
+func reportContention(p *Pass, sites, all []int) {
 	// Each lane's operation takes the L2 cache about as long as an SM takes to issue so many instructions.
 	const globalCost = 10
 	lanes := p.lanesInRow()
@@ -79,7 +79,7 @@ func reportContention(p *Pass, sites []int) {
 	// Lanes that each set their own bit of a word, once, are keeping a small set.
 	setsBits := in.HasAny(mod.AND, mod.OR, mod.XOR) && loop == nil
 	p.Report(model.Finding{
-		Severity:  severityIf(isSerious && !setsBits),
+		Severity:  severityIf(isSerious && !setsBits && !p.hasOtherPath(all)),
 		Magnitude: float64(lanes), Impact: share, Revision: revision,
 		Message: fmt.Sprintf("%s %s on one address for %s, which then go one after another.%s",
 			where, text.Count(len(chosen), "atomic operation"), who, p.assumedOrder()),

@@ -15,7 +15,7 @@ var divergence = &Rule{
 	Name:     "divergence",
 	Summary:  "Lanes that idle through a branch or a predicate, such as one on threadIdx.x % k",
 	Unit:     "share of the lanes",
-	Revision: 2,
+	Revision: 3,
 	Code:     checkDivergence,
 }
 
@@ -42,8 +42,11 @@ func checkDivergence(p *Pass) {
 		return
 	}
 	worst := found[0]
+	// Where an index is divided into many dimensions, a run-time divisor is a stride or a size, and often 1.
+	// An index that starts at a loaded offset is a generator's state or the like, and not the programmer's to choose.
+	mayAgree := !worst.isReduction && (p.hasManyDimensions() || p.testsLoadedOffset(worst.at))
 	finding := model.Finding{
-		Severity: severityIf(worst.share >= seriousShare && !worst.isUnrolled), Magnitude: 0.5, Impact: worst.share,
+		Severity: severityIf(worst.share >= seriousShare && !worst.isUnrolled && !mayAgree), Magnitude: 0.5, Impact: worst.share,
 		Message: "A branch on a remainder of threadIdx.x parts the lanes of every warp, so some idle while the others work.",
 		Fix:     "Branch on threadIdx.x / 32, so that whole warps agree, and order the data to match.",
 	}
@@ -55,11 +58,20 @@ func checkDivergence(p *Pass) {
 	p.Report(finding, worst.at)
 }
 
+func (p *Pass) testsLoadedOffset(at int) bool {
+	guard, has := p.trace().GuardOf(at)
+	return has && p.trace().DependenceOf(guard).Memory
+}
+
 // isRemainder reports whether a predicate repeats with a short period from lane to lane.
 func isRemainder(d *trace.Dependence) bool {
+	const lowestBits = 3
 	masked := d.X[trace.Masked] & trace.LaneBits
 	switch {
 	case d.Lanes(trace.Loaded) || d.Unknown:
+		return false
+	case d.RunTime && masked != 0 && masked&lowestBits == 0 && !d.Lanes(trace.Direct, trace.Mixed):
+		// It tests the alignment of an offset that a group of lanes shares.
 		return false
 	case d.Lanes(trace.Direct):
 		// It is the index less a multiple of the divisor.
@@ -85,7 +97,7 @@ func (p *Pass) testOfRemainder(at int) (test int, found bool) {
 		if in.Op == isa.LOP3 || in.Op == isa.ISETP && !in.Has(mod.EX) && (in.Sources[1].Kind == isa.Integer || in.IsZero(in.Sources[1])) {
 			d := p.trace().DependenceOf(guard)
 			// A remainder by a run-time divisor may be a column, and a test of its size a bounds check.
-			isBound := in.Op == isa.ISETP && !in.HasAny(mod.EQ, mod.NE) && d.Lanes(trace.Coarse) && d.RunTime && p.countIndexDivisions() > 0
+			isBound := in.Op == isa.ISETP && !in.HasAny(mod.EQ, mod.NE) && d.Lanes(trace.Coarse) && d.RunTime && len(p.indexDivisions()) > 0
 			return test, isRemainder(&d) && !isBound
 		}
 		if in.Op != isa.ISETP || len(in.Conditions) == 0 || in.Value(in.Conditions[0]) == isa.PT {
@@ -166,7 +178,17 @@ func (p *Pass) isChoiceWithinLoop(branch *flow.Block) bool {
 	blocks := p.Graph.Structure().Blocks
 	loop := branch.Loop
 	return loop != nil && loop.Innermost && loop.Contains(&blocks[branch.Successors[0]]) && loop.Contains(&blocks[branch.Successors[1]]) &&
-		!p.Graph.Traits.Has(isa.Collective|isa.Matrix) && p.Function.Barriers == 0
+		!p.Graph.Traits.Has(isa.Collective|isa.Matrix) && (p.Function.Barriers == 0 || p.branchesOnParity(branch))
+}
+
+// branchesOnParity recognises the test of a red-black sweep, in which half of the lanes work.
+func (p *Pass) branchesOnParity(branch *flow.Block) bool {
+	guard, has := p.trace().GuardOf(branch.End - 1)
+	if !has {
+		return false
+	}
+	d := p.trace().DependenceOf(guard)
+	return d.X[trace.Masked] == 1 && !d.Lanes(trace.Direct, trace.Mixed, trace.Coarse)
 }
 
 // findGuardedArms finds the same in a short loop, where the compiler has made guards of the branch.
@@ -264,27 +286,20 @@ func (p *Pass) findInterleaving() []split {
 // storesSumOfLoads reports whether a store's value combines two that were just loaded.
 func (p *Pass) storesSumOfLoads(store int) bool {
 	g := p.Graph
-	block := g.BlockOf(store)
-	writerOf := func(at int, o *isa.Operand) int {
-		if o == nil || o.Kind != isa.Register {
-			return -1
-		}
-		if from := isa.LastWriter(g.Code[block.Start:at], isa.Register, int(g.Code[at].Value(o))); from >= 0 {
-			return block.Start + from
-		}
-		return -1
-	}
-	sum := writerOf(store, g.Code[store].Find(isa.Register))
-	if sum < 0 {
+	value := g.Code[store].Find(isa.Register)
+	if value == nil || g.Code[store].IsZero(value) {
 		return false
 	}
+	const steps = 8
+	isNear := func(at int) bool { return g.BlockOf(at) == g.BlockOf(store) && at < store }
+	isArithmetic := func(at int) bool { return isNear(at) && !g.Code[at].Is(isa.Load) }
 	loads := 0
-	for _, o := range g.Code[sum].Sources {
-		if from := writerOf(sum, o); from >= 0 && g.Code[from].Is(isa.Load) {
+	return p.trace().Feeds(g.UseOf(store, value), steps, isArithmetic, func(at int) bool {
+		if isNear(at) && g.Code[at].Is(isa.Load) {
 			loads++
 		}
-	}
-	return loads >= 2
+		return loads == 2
+	})
 }
 
 // changesIn reports whether what an instruction reads changes from one iteration of a loop to the next.

@@ -311,9 +311,13 @@ func (t *tracer) step(index int) {
 		enrol(facts)
 	case isDouble && (in.Op == isa.I2F || in.Op == isa.F2F && in.Destination.Width == 2):
 		result.chain = 0
-		if in.Op == isa.F2F {
+		switch {
+		case in.Op == isa.F2F:
 			enrol(fromFloat)
-		} else {
+		case in.HasAny(mod.S64, mod.U64) && result.origin == input:
+			// A float could not hold such an integer.
+			enrol(meant)
+		default:
 			enrol(0)
 		}
 	case isDouble:

@@ -53,7 +53,8 @@ func checkProductRoutines(p *Pass) {
 		_, chosen, where := p.hottest(sites)
 		share := p.Share(chosen, cost)
 		p.Report(model.Finding{
-			Severity: severityIf(share >= seriousShare), Magnitude: float64(len(chosen)), Impact: share, Fix: routine.fix,
+			Severity:  severityIf(share >= seriousShare && !p.isCutlassForVolta()),
+			Magnitude: float64(len(chosen)), Impact: share, Fix: routine.fix,
 			Message: fmt.Sprintf("%s %s, which %s does in a subroutine. It is one instruction on %s.",
 				where, text.Count(len(chosen), routine.noun), p.Limits.SM, routine.native),
 		}, chosen...)

@@ -23,13 +23,15 @@ var globalAccumulator = &Rule{
 func checkAccumulators(p *Pass) {
 	// The next load waits for the store, and the store for the last load, so each costs far more than its issue.
 	const cost = 16
+	checkOwnAtomics(p)
 	sites := p.repeatedAccesses(true)
 	if len(sites) == 0 {
 		return
 	}
 	loop, chosen, where := p.hottest(sites)
 	share := min(p.Share(sites, cost), 0.75)
-	isSerious := share >= 2*seriousShare && p.trace().CrowdAt(chosen[0]) != trace.FewLanes && (loop == nil || p.holdsUpLoads(loop, chosen))
+	isSerious := share >= 2*seriousShare && p.trace().CrowdAt(chosen[0]) != trace.FewLanes && (loop == nil || p.holdsUpLoads(loop, chosen)) &&
+		p.isMainWork(sites, cost)
 	p.Report(model.Finding{
 		Severity: severityIf(isSerious), Magnitude: float64(len(chosen)), Impact: share,
 		Message: fmt.Sprintf("%s %s of a running result to the same global address. "+
@@ -38,12 +40,31 @@ func checkAccumulators(p *Pass) {
 	}, chosen...)
 }
 
+// checkOwnAtomics finds the same where each step is an atomic operation whose result is not used.
+func checkOwnAtomics(p *Pass) {
+	g := p.Graph
+	sites := slices.DeleteFunc(p.hot(isa.Atomic), func(at int) bool {
+		in, loop := &g.Code[at], g.BlockOf(at).Loop
+		return in.Op != isa.RED && in.Op != isa.REDG || loop == nil || p.countInLoop(loop, isa.Load) == 0 ||
+			p.Function.Barriers > 0 || !p.trace().HasInvariantAddress(at, loop) || p.trace().HasOneAddress(at) || !p.runsInEveryIteration(at, loop)
+	})
+	if len(sites) == 0 {
+		return
+	}
+	_, chosen, where := p.hottest(sites)
+	p.Report(model.Finding{
+		Severity: model.Note, Magnitude: float64(len(chosen)), Impact: p.Share(sites, memoryCost),
+		Message: fmt.Sprintf("%s %s on a global address that it never changes.", where, text.Count(len(chosen), "atomic operation")),
+		Fix:     "Keep the result in a local variable, and make one atomic operation at the end.",
+	}, chosen...)
+}
+
+func (p *Pass) runsInEveryIteration(at int, loop *flow.Loop) bool {
+	return p.Graph.Code[at].Guard().Always() && p.Graph.Structure().Dominates(p.Graph.BlockNumber(at), loop.Blocks[len(loop.Blocks)-1])
+}
+
 // holdsUpLoads reports whether a loop loads from global memory, and makes one of some stores in every iteration.
 func (p *Pass) holdsUpLoads(loop *flow.Loop, stores []int) bool {
-	g := p.Graph
-	latch := loop.Blocks[len(loop.Blocks)-1]
 	loads := p.inLoop(loop, func(in *isa.Instruction) bool { return in.Op == isa.LDG })
-	return len(loads) > 0 && slices.ContainsFunc(stores, func(at int) bool {
-		return g.Code[at].Guard().Always() && g.Structure().Dominates(p.trace().BlockNumber(at), latch)
-	})
+	return len(loads) > 0 && slices.ContainsFunc(stores, func(at int) bool { return p.runsInEveryIteration(at, loop) })
 }

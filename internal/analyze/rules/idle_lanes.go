@@ -16,7 +16,7 @@ var idleLanes = &Rule{
 	Name:     "idle-lanes",
 	Summary:  "Blocks that leave most of a warp without work",
 	Unit:     "idle lanes of a warp",
-	Revision: 2,
+	Revision: 3,
 	Code:     checkIdleLanes,
 }
 
@@ -26,8 +26,9 @@ func checkIdleLanes(p *Pass) {
 		return
 	}
 	working := 1
-	isSerious := true
+	var isSerious bool
 	var cause string
+	fix := "Give each thread an element, by blockIdx.x * blockDim.x + threadIdx.x, in blocks of a multiple of 32 threads, such as 256."
 	switch threads := p.Launch.Block.Threads(); {
 	case threads > 0 && threads <= arch.WarpSize/2:
 		working = threads
@@ -41,9 +42,14 @@ func checkIdleLanes(p *Pass) {
 			return
 		}
 		cause = "The kernel never reads threadIdx"
+		// Only x can number a large grid. The others count the few members of a batch.
+		isSerious = p.readsSpecial(isa.BlockX) || !p.readsSpecial(isa.BlockY, isa.BlockZ)
 	case p.leavesAllToOneThread():
 		cause = "One thread of each block does all the work"
 		isSerious = len(g.Structure().Loops) > 0
+		if isSerious {
+			fix = "Share the loop's iterations among the block's threads, and combine their results with a reduction."
+		}
 	default:
 		return
 	}
@@ -57,14 +63,14 @@ func checkIdleLanes(p *Pass) {
 	}
 	idle := arch.WarpSize - working
 	share := float64(idle) / arch.WarpSize
+	hasWork := g.Traits.Has(isa.Load) || len(g.Structure().Loops) > 0 && p.hasFloatWork()
 	p.Report(model.Finding{
-		Severity:  severityIf(isSerious && g.Traits.Has(isa.Load) && !p.onlyMakesPointers()),
+		Severity:  severityIf(isSerious && hasWork && !p.onlyMakesPointers()),
 		Magnitude: float64(idle), Impact: share,
 		// Full warps do the same work in so many fewer instructions and requests.
 		Saving:  &model.Saving{Share: share, CachedShare: share, OfKernel: true},
 		Message: fmt.Sprintf("%s, so at most %d of a warp's %d lanes can do useful work.", cause, working, arch.WarpSize),
-		Fix: "Give each thread an element, by blockIdx.x * blockDim.x + threadIdx.x, " +
-			"in blocks of a multiple of 32 threads, such as 256.",
+		Fix:     fix,
 	})
 }
 

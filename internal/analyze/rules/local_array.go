@@ -1,9 +1,11 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"github.com/warpvet/warpvet/internal/arch"
 	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/isa"
 	"github.com/warpvet/warpvet/internal/model"
@@ -18,7 +20,7 @@ var localArray = &Rule{
 }
 
 func checkLocalArrays(p *Pass) {
-	const framePadding = 16
+	const framePadding, leastOfLoop = 16, 0.08
 	local := p.localMemory()
 	copied := 0
 	for _, c := range local.copies {
@@ -29,8 +31,7 @@ func checkLocalArrays(p *Pass) {
 		return
 	}
 	cause := "Registers cannot be indexed, so an array with a run-time index lives in local memory"
-	fix := "Make every index a constant (unroll the loops over the array, or select with a comparison for each element), " +
-		"or move the array to shared memory."
+	isPassed := false
 	// The accesses that fill an array and read it out go with it, but only so many can be put down to it.
 	const fillsPerIndexed = 8
 	doubt := ""
@@ -42,7 +43,7 @@ func checkLocalArrays(p *Pass) {
 		sites = local.fixed
 		if indexed == 0 || makesOwnCalls(p.Graph) {
 			cause = "An object whose address is taken, as for a function that is not inlined, lives in local memory"
-			fix = "Pass and return it by value, or make the function that takes it __forceinline__."
+			isPassed = true
 		}
 		if !p.Module.MarksSpills && len(local.spills) > 0 {
 			doubt = " This toolkit does not mark spills, so some of these may be further spills."
@@ -61,12 +62,36 @@ func checkLocalArrays(p *Pass) {
 		loop, chosen, where := p.hottest(group)
 		share := p.shareOfWeight(memoryCost * (indexed + fixed) * p.weigh(chosen) / p.weigh(worst))
 		// What runs once must be a larger part to matter.
-		serious := share >= 2*seriousShare || loop != nil && p.Share(chosen, memoryCost) >= seriousLocalShare
+		serious := loop == nil && share >= 2*seriousShare ||
+			loop != nil && p.Share(chosen, memoryCost) >= leastOfLoop && p.fillsEveryIteration(chosen, loop) &&
+				p.shareOfWeight(memoryCost*(indexed+fixed)) >= 2*seriousShare
+		// An index would keep the object there without the call.
+		fix, fits := "Pass and return it by value, or make the function that takes it __forceinline__.", indexed == 0
+		if !isPassed {
+			fix, fits = p.arrayFix(chosen, local.indexed)
+		}
 		p.Report(model.Finding{
-			Severity: severityIf(serious && !p.isOneThread()), Magnitude: float64(len(chosen)), Impact: share,
+			Severity:  severityIf(serious && fits && !p.isOneThread() && p.isMainWork(sites, memoryCost)),
+			Magnitude: float64(len(chosen)), Impact: share,
 			Message: fmt.Sprintf("%s %s. %s.%s", where, p.loadsAndStores(chosen, "local"), cause, doubt), Fix: fix,
 		}, chosen...)
 	}
+}
+
+// arrayFix gives the advice that suits an array's index, and says whether the stack would fit where that puts it.
+func (p *Pass) arrayFix(worst, all []int) (fix string, fits bool) {
+	const mostTraced, mostCompared, usualBlock, staticShared, spareRegisters = 8, 128, 128, 48 * arch.KiB, 200
+	bytes := p.Function.StackBytes
+	sample := slices.Concat(worst[:min(len(worst), mostTraced)], all[:min(len(all), mostTraced)])
+	byData := slices.ContainsFunc(sample, func(at int) bool { return !p.trace().GoesByCounters(at) })
+	switch {
+	case !byData:
+		return "Give the loops over the array a constant bound, such as a template parameter, and #pragma unroll them.", bytes <= 4*spareRegisters
+	case bytes <= mostCompared:
+		return "Select with a comparison for each element, in an unrolled loop, or move the array to shared memory.", true
+	}
+	threads := cmp.Or(p.Launch.Block.Threads(), usualBlock)
+	return "Move the array to shared memory, with a column for each thread.", bytes*threads <= staticShared
 }
 
 func (p *Pass) isAnyInLoop(instructions []int) bool {

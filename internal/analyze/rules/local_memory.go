@@ -10,9 +10,6 @@ import (
 	"github.com/warpvet/warpvet/internal/model"
 )
 
-// seriousLocalShare is lower than seriousShare because local memory also crowds the L1 cache.
-const seriousLocalShare = 0.08
-
 // localMemory sorts the hot local loads and stores by cause. Those of printf's
 // arguments and of a callee's saved registers are in none of its lists.
 type localMemory struct {

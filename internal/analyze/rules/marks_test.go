@@ -106,6 +106,32 @@ func TestStrayDoublesInUnlinkedCode(t *testing.T) {
 	checkMarks(t, source, analyse(t, "rules/stray-fp64.unlinked.fatbin", rules.Settings{}))
 }
 
+func TestPowersTellTheBaseFromTheExponent(t *testing.T) {
+	roles := map[string]string{
+		"square_and_cube": "exponent", "distance": "exponent", "only_use": "exponent", "widened": "exponent", "of_an_integer": "exponent",
+		"base_two": "base", "to_an_integer": "base",
+	}
+	for _, build := range []string{"12", "13", "unlinked"} {
+		report := analyse(t, "rules/slow-math."+build+".fatbin", rules.Settings{})
+		for kernel, role := range roles {
+			for _, target := range report.Targets {
+				if found := about(report, target, kernel); len(found) == 0 || !strings.Contains(found[0].Message, "constant "+role) {
+					t.Errorf("%s has a constant %s, and in build %s for %s got %+v", kernel, role, build, target, found)
+				}
+			}
+		}
+	}
+}
+
+func TestARemainderIsNoQuotientWhereProductsAreBuiltFromHalves(t *testing.T) {
+	report := analyse(t, "rules/contended-atomic.old.fatbin", rules.Settings{})
+	for kernel, want := range map[string]model.Severity{"sites": model.Warning, "by_quotient_and_remainder": 0, "by_remainder_in_a_pitch": 0} {
+		if got := severity(about(report, report.Targets[0], kernel), "contended-atomic"); got != want {
+			t.Errorf("%s has severity %d, want %d", kernel, got, want)
+		}
+	}
+}
+
 func TestTheSpecificTargetClearsEmulatedConversions(t *testing.T) {
 	portable := analyse(t, "rules/emulated-instruction.12.fatbin", rules.Settings{})
 	specific := analyse(t, "rules/emulated-instruction.specific.fatbin", rules.Settings{})

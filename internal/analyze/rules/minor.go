@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/warpvet/warpvet/internal/isa"
@@ -40,8 +41,20 @@ func (p *Pass) readsNoInput() bool {
 
 // isLibraryKernel reports whether the kernel is one of CUB's or Thrust's, of which only the functors are the user's to change.
 func (p *Pass) isLibraryKernel() bool {
-	return strings.HasPrefix(p.Function.Symbol, "_ZN3cub") || strings.HasPrefix(p.Function.Symbol, "_ZN6thrust")
+	name, isNested := strings.CutPrefix(p.Function.Symbol, "_ZN")
+	isTheirs := func(name string) bool { return strings.HasPrefix(name, "3cub") || strings.HasPrefix(name, "6thrust") }
+	return isNested && (isTheirs(name) || isTheirs(afterFirstName(name)))
 }
+
+// afterFirstName drops the namespace in which a program may wrap those libraries. A mangled name starts with its length.
+func afterFirstName(mangled string) string {
+	rest := strings.TrimLeft(mangled, "0123456789")
+	length, _ := strconv.Atoi(mangled[:len(mangled)-len(rest)])
+	return rest[min(length, len(rest)):]
+}
+
+// isCutlassForVolta recognises an instance that the host picks only on sm_70, though the build has compiled it for every target.
+func (p *Pass) isCutlassForVolta() bool { return strings.Contains(p.Function.Symbol, "4arch4Sm70") }
 
 // isLibraryCollective recognises their sorts, scans and reductions.
 func (p *Pass) isLibraryCollective() bool { return p.Function.Barriers > 0 && p.isLibraryKernel() }

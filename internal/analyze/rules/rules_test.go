@@ -134,12 +134,15 @@ func TestPTXAlone(t *testing.T) {
 func TestUnlinkedCode(t *testing.T) {
 	report := analyse(t, "variants.rdc.fatbin", rules.Settings{})
 	for symbol, rule := range map[string]string{
-		"parameter_by_pointer": "param-copy", "literal_unrolled": "stray-fp64", "mutual_recursion": "unbounded-stack",
+		"literal_unrolled": "stray-fp64", "mutual_recursion": "unbounded-stack",
 		"local_call": "abi-call",
 	} {
 		if severity(about(report, arch.Target{SM: 61}, symbol), rule) != model.Warning {
 			t.Errorf("%s has no %s warning", symbol, rule)
 		}
+	}
+	if severity(about(report, arch.Target{SM: 61}, "parameter_by_pointer"), "param-copy") != model.Note {
+		t.Error("a copy beside a call of unknown cost must get a note")
 	}
 	if severity(about(report, arch.Target{SM: 61}, "sines"), "local-array") != 0 {
 		t.Error("the slow path of sinf was taken for an array")

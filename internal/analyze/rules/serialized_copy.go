@@ -70,6 +70,38 @@ func checkCopies(p *Pass) {
 			return
 		}
 	}
+	reportWaitsInTurn(p)
+}
+
+// reportWaitsInTurn finds copies that are each waited for before the next starts, with no work between them.
+func reportWaitsInTurn(p *Pass) {
+	const fewestTurns = 4
+	g := p.Graph
+	var waits []int
+	for block := range p.hotBlocks(isa.Global) {
+		copied := false
+		for at := block.Start; at < block.End; at++ {
+			in := &g.Code[at]
+			left, isWait := groupsLeft(in)
+			switch {
+			case in.Op == isa.LDGSTS:
+				copied = true
+			case isWait && left == 0 && copied:
+				waits, copied = append(waits, at), false
+			case (isWork(in) || in.Op == isa.BAR) && len(waits) < fewestTurns:
+				waits = waits[:0]
+			}
+		}
+		if len(waits) >= fewestTurns {
+			p.Report(model.Finding{
+				Severity: model.Note, Magnitude: float64(len(waits)), Impact: seriousShare,
+				Message: fmt.Sprintf("The code waits for each of %s before it starts the next.", text.Count(len(waits), "asynchronous load")),
+				Fix:     "Start all of a tile's copies, and wait once.",
+			}, waits...)
+			return
+		}
+		waits = waits[:0]
+	}
 }
 
 func (p *Pass) reportSerializedCopies(loop *flow.Loop) bool {

@@ -105,12 +105,12 @@ func checkDivisions(p *Pass) {
 			return divisor != nil && p.rootIn(at, divisor, rootFactors) != nil
 		})
 		for group := range p.byLoop(sites[d]) {
-			reportDivisions(p, d, group)
+			reportDivisions(p, d, group, sites[d])
 		}
 	}
 }
 
-func reportDivisions(p *Pass, d int, sites []int) {
+func reportDivisions(p *Pass, d int, sites, all []int) {
 	kind := &divisions[d]
 	loop, inside := p.WorstLoop(sites)
 	if loop == nil {
@@ -131,8 +131,13 @@ func reportDivisions(p *Pass, d int, sites []int) {
 	}
 	fillsLoop := 4*len(inside)*cost >= loop.Instructions
 	// Integers that fit in 32 bits already take a short cut, so a narrower type pays where it lets the compiler hoist the reciprocal.
+	// With that short cut the cost is modest, and counts only in a kernel that has no other work.
+	isCurable := isFixed || kind.fix != ""
+	if d == wideInteger {
+		isCurable = isFixed && !p.isLibraryKernel() && !p.hasOtherLoops(all)
+	}
 	p.Report(model.Finding{
-		Severity:  severityIf(share >= seriousShare && fillsLoop && (isFixed || kind.fix != "" && d != wideInteger)),
+		Severity:  severityIf(share >= seriousShare && fillsLoop && isCurable && p.isMainWork(all, 0)),
 		Magnitude: float64(len(inside)), Impact: share, Fix: fix,
 		Message: fmt.Sprintf("A loop of %s has %s%s. A GPU has no divider, so each takes some %d instructions or more.",
 			text.Count(loop.Instructions, "instruction"), text.Count(len(inside), kind.noun), divisor, cost),

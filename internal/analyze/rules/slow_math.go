@@ -19,7 +19,7 @@ var slowMath = &Rule{
 	Name:     "slow-math",
 	Summary:  "The general pow, where a constant exponent or base allows something far cheaper",
 	Unit:     "powers, in the worst loop if any is in one",
-	Revision: 2,
+	Revision: 3,
 	Code:     checkPowers,
 }
 
@@ -54,7 +54,7 @@ func checkPowers(p *Pass) {
 	}
 	share := p.Share(chosen, cost)
 	p.Report(model.Finding{
-		Severity: severityIf(share >= 2*seriousShare), Magnitude: float64(len(chosen)), Impact: share,
+		Severity: severityIf(share >= 2*seriousShare && p.isMainWork(sites, cost)), Magnitude: float64(len(chosen)), Impact: share,
 		Message: fmt.Sprintf("%s %s of %s with a constant %s, such as %.3g. "+
 			"Each works out a logarithm and an exponential, in some %d instructions.",
 			where, text.Count(len(chosen), "use"), name, role, first.constant, cost),
@@ -253,11 +253,28 @@ func (p *Pass) addsBase(call, sum int, term *isa.Operand) bool {
 	const reach = 256
 	g := p.Graph
 	routine := g.BlockOf(call).Routine
+	// A trace ends at a call to another section, though the register that keeps the base across it does not change.
+	isTerm := func(at int, o *isa.Operand) bool {
+		isKept := o.Kind == isa.Register && term.Kind == isa.Register && g.Code[at].Value(o) == g.Code[sum].Value(term) &&
+			isa.LastWriter(g.Code[min(at, sum):max(at, sum)], isa.Register, int(g.Code[at].Value(o))) < 0
+		return isKept || p.trace().Same(at, o, sum, term)
+	}
+	// The compiler asks that of the float or the integer which was widened to it, if there is one.
+	widened, widening := p.trace().Producer(sum, term)
+	isNarrowTestForOne := func(at int) bool {
+		in := &g.Code[at]
+		if widening == nil || !widening.Is(isa.Conversion) || in.Op != isa.FSETP && in.Op != isa.ISETP {
+			return false
+		}
+		one := in.Sources[1]
+		return (one.Kind == isa.Float && in.Float(one) == 1 || one.Kind == isa.Integer && in.Value(one) == 1) &&
+			p.trace().Same(at, in.Sources[0], widened, widening.Sources[0])
+	}
 	for at := max(call-reach, routine.Start); at < min(call+reach, routine.End); at++ {
 		switch in := &g.Code[at]; {
-		case in.Op == isa.DADD && in.IsZero(in.Sources[0]) && in.Sources[1].Absolute && p.trace().Same(at, in.Sources[1], sum, term),
-			in.Op == isa.DSETP && in.Sources[1].Kind == isa.Float && in.Float(in.Sources[1]) == 1 &&
-				p.trace().Same(at, in.Sources[0], sum, term):
+		case in.Op == isa.DADD && in.IsZero(in.Sources[0]) && in.Sources[1].Absolute && isTerm(at, in.Sources[1]),
+			in.Op == isa.DSETP && in.Sources[1].Kind == isa.Float && in.Float(in.Sources[1]) == 1 && isTerm(at, in.Sources[0]),
+			isNarrowTestForOne(at):
 			return true
 		}
 	}

@@ -28,19 +28,21 @@ func checkSpills(p *Pass) {
 }
 
 func reportSpills(p *Pass, hot []int, place string, revision int) {
+	const fewestOutsideLoops = 32
 	if len(hot) == 0 {
 		return
 	}
 	p.extent += p.extentOf(hot)
 	share := p.Share(hot, memoryCost)
-	loop, hot, where := p.hottest(hot)
+	loop, chosen, where := p.hottest(hot)
+	isThick := loop == nil && len(hot) >= fewestOutsideLoops || loop != nil && p.fillsEveryIteration(chosen, loop)
 	cause, fix := explainRegisterLimit(p)
 	p.Report(model.Finding{
-		Severity:  severityIf(share >= 2*seriousShare || loop != nil && share >= seriousLocalShare),
-		Magnitude: float64(len(hot)), Impact: share, Revision: revision,
-		Message: fmt.Sprintf("%s %s%s: %s.%s", where, p.loadsAndStores(hot, "spill"), place, cause, nextCap(p)),
+		Severity:  severityIf(share >= 2*seriousShare && isThick && p.isMainWork(hot, memoryCost)),
+		Magnitude: float64(len(chosen)), Impact: share, Revision: revision,
+		Message: fmt.Sprintf("%s %s%s: %s.%s", where, p.loadsAndStores(chosen, "spill"), place, cause, nextCap(p)),
 		Fix:     fix,
-	}, hot...)
+	}, chosen...)
 }
 
 // explainRegisterLimit says what kept the compiler from using more registers, and how to lift that.
@@ -54,7 +56,7 @@ func explainRegisterLimit(p *Pass) (cause, fix string) {
 	case f.Registers >= p.Limits.RegistersPerThread-2:
 		return fmt.Sprintf("the code needs more than the %d registers that %s gives a thread",
 			p.Limits.RegistersPerThread, p.Limits.SM), keepFewer
-	case f.RegisterCap == 0 && f.MaxThreads > 0 && p.Limits.LargestBlock(f.Registers+registerGranule) < f.MaxThreads:
+	case f.MaxThreads > 0 && p.Limits.LargestBlock(f.Registers+registerGranule) < f.MaxThreads:
 		return fmt.Sprintf("a launch bound of %d threads leaves no more than %d registers for each", f.MaxThreads, f.Registers),
 			"Ask for fewer threads in __launch_bounds__. " + keepFewer
 	case f.RegisterCap == 0 && !f.Kernel:

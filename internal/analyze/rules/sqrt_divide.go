@@ -12,11 +12,12 @@ import (
 )
 
 var sqrtDivide = &Rule{
-	Name:    "sqrt-divide",
-	Summary: "A division by a square root, where one reciprocal square root would do",
-	Unit:    "divisions, in the worst loop if any is in one",
-	Code:    checkRootDivisions,
-	PTX:     checkRootDivisionsPTX,
+	Name:     "sqrt-divide",
+	Summary:  "A division by a square root, where one reciprocal square root would do",
+	Unit:     "divisions, in the worst loop if any is in one",
+	Revision: 2,
+	Code:     checkRootDivisions,
+	PTX:      checkRootDivisionsPTX,
 }
 
 const (
@@ -51,15 +52,16 @@ func checkRootDivisions(p *Pass) {
 		}
 	}
 	for group := range p.byLoop(sites) {
-		reportRootDivisions(p, group, cost)
+		reportRootDivisions(p, group, sites, cost)
 	}
 }
 
-func reportRootDivisions(p *Pass, sites []int, cost int) {
+func reportRootDivisions(p *Pass, sites, all []int, cost int) {
 	loop, chosen, where := p.hottest(sites)
 	share := p.Share(chosen, cost)
 	p.Report(model.Finding{
-		Severity: severityIf(loop != nil && share >= seriousShare), Magnitude: float64(len(chosen)), Impact: share,
+		Severity:  severityIf(loop != nil && share >= seriousShare && p.isMainWork(all, 0)),
+		Magnitude: float64(len(chosen)), Impact: share,
 		Message: fmt.Sprintf("%s %s by a square root. One instruction approximates both steps.",
 			where, text.Count(len(chosen), "division")),
 		Fix: rootFix,

@@ -16,7 +16,7 @@ var strayFP64 = &Rule{
 	Name:     "stray-fp64",
 	Summary:  "Double arithmetic between float inputs and outputs",
 	Unit:     "FP64 instructions and conversions, in the worst loop if any is in one",
-	Revision: 2,
+	Revision: 3,
 	ByTarget: true,
 	Code:     checkStrayDoubles,
 }
@@ -35,7 +35,7 @@ func checkStrayDoubles(p *Pass) {
 		return slices.Compact(slices.Sorted(slices.Values(slices.Concat(findStrayDoubles(p.Graph), p.findRoundTrips()))))
 	})
 	for group := range p.byLoop(stray) {
-		reportStrayDoubles(p, group)
+		reportStrayDoubles(p, group, stray)
 	}
 }
 
@@ -90,17 +90,38 @@ func (p *Pass) findRoundTrips() (found []int) {
 	return found
 }
 
-func reportStrayDoubles(p *Pass, stray []int) {
+func reportStrayDoubles(p *Pass, stray, all []int) {
 	const slowRatio = 16
 	ratio := p.Limits.FP32Lanes / p.Limits.FP64Lanes
 	loop, chosen, where := p.hottest(stray)
 	share := p.Share(chosen, ratio)
+	isSerious := ratio >= slowRatio && share >= 2*seriousShare && loop != nil && !p.sumsInDouble(chosen, loop) && p.isMainWork(all, ratio)
 	p.Report(model.Finding{
-		Severity:  severityIf(ratio >= slowRatio && share >= 2*seriousShare && loop != nil),
+		Severity:  severityIf(isSerious),
 		Magnitude: float64(len(chosen)), Impact: share,
 		Message: fmt.Sprintf(
 			"%s %s on values that start and end as floats. %s runs FP64 at 1/%d of its FP32 rate.",
 			where, text.Count(len(chosen), "FP64 instruction"), p.Limits.SM, ratio),
-		Fix: "Write literals with an f (0.5f), and call the float functions (expf, sqrtf).",
+		Fix: "Write literals with an f (0.5f), declare the variables float, and call the float functions (expf, sqrtf).",
 	}, chosen...)
+}
+
+// sumsInDouble reports whether a loop adds to a double from one iteration to the next. No literal does that: the sum was declared so.
+func (p *Pass) sumsInDouble(stray []int, loop *flow.Loop) bool {
+	g := p.Graph
+	return slices.ContainsFunc(stray, func(at int) bool {
+		in := &g.Code[at]
+		if in.Op != isa.DADD && in.Op != isa.DFMA || g.BlockOf(at).Loop != loop {
+			return false
+		}
+		return slices.ContainsFunc(in.Sources, func(o *isa.Operand) bool {
+			if o.Kind != isa.Register || in.IsZero(o) {
+				return false
+			}
+			writers := p.trace().Writers(g.UseOf(at, o))
+			return len(writers) > 1 && slices.ContainsFunc(writers, func(writer int) bool {
+				return writer >= at && loop.Contains(g.BlockOf(writer)) && !g.Code[writer].Is(isa.Conversion)
+			})
+		})
+	})
 }

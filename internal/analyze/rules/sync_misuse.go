@@ -18,7 +18,7 @@ var syncMisuse = &Rule{
 	Name:     "sync-misuse",
 	Summary:  "A barrier, or an exchange within a warp, that some of its threads do not reach",
 	Unit:     "barriers",
-	Revision: 2,
+	Revision: 3,
 	Code:     checkBarriers,
 }
 
@@ -31,7 +31,13 @@ type skippedBarrier struct {
 	inLoop bool
 	// splitsWarp is set if the condition parts the lanes of every warp.
 	splitsWarp bool
+	// isIdle is set if the threads that skip it fail every later test before shared work, as in the last steps of a reduction.
+	isIdle bool
+	// leavesGaps is set if they end, and so leave their part of shared memory unwritten.
+	leavesGaps bool
 }
+
+func (b skippedBarrier) isHarmful() bool { return !b.inLoop && !b.isIdle && !b.leavesGaps }
 
 var knownSkips memo[skippedBarrier]
 
@@ -43,7 +49,7 @@ func checkBarriers(p *Pass) {
 	if len(found) == 0 {
 		return
 	}
-	worst := max(0, slices.IndexFunc(found, func(b skippedBarrier) bool { return !b.inLoop }))
+	worst := max(0, slices.IndexFunc(found, skippedBarrier.isHarmful))
 	sites := []int{found[worst].at}
 	for _, barrier := range found {
 		sites = append(sites, barrier.at)
@@ -56,11 +62,16 @@ func checkBarriers(p *Pass) {
 		harm = "That is safe only for bounds that give every thread the same count."
 		condition = "a loop whose trip count depends on threadIdx"
 		fix = "Let all threads make the same trips, and test the index inside the loop, with the barrier out of the condition."
+	case found[worst].leavesGaps:
+		condition = "a condition that differs between threads"
+		harm = "Those that skip it leave their part of shared memory unwritten."
+	case found[worst].isIdle:
+		harm = "CUDA leaves that undefined, though here the threads that skip one end with no more shared work."
 	case found[worst].byData:
 		condition = "a condition on data that each thread loads for itself"
 	}
 	p.Report(model.Finding{
-		Severity: severityIf(!found[worst].inLoop), Magnitude: float64(len(found)), Impact: 1, Fix: fix,
+		Severity: severityIf(found[worst].isHarmful()), Magnitude: float64(len(found)), Impact: 1, Fix: fix,
 		Message: fmt.Sprintf("The code has %s under %s. %s", text.Count(len(found), "barrier"), condition, harm),
 	}, sites...)
 }
@@ -89,6 +100,7 @@ func (p *Pass) findSkippedBarriers() (found []skippedBarrier) {
 		return verdict
 	}
 	exits := map[*flow.Loop]*skippedBarrier{}
+	isFirst := true
 	var sites []int
 	var skips []*skippedBarrier
 	for block := range p.hotBlocks(isa.Synchronise) {
@@ -106,9 +118,13 @@ func (p *Pass) findSkippedBarriers() (found []skippedBarrier) {
 				}
 				skip = exits[block.Loop]
 			}
+			if skip == nil && isFirst {
+				skip = p.skipOfFilling(at)
+			}
+			isFirst = false
 			if skip != nil {
-				skip.inLoop = skip.inLoop ||
-					!skip.byData && block.Loop != nil && !block.Loop.Contains(g.BlockOf(skip.at)) && p.hasUnevenTrips(block.Loop)
+				skip.inLoop = skip.inLoop || !skip.byData && !skip.leavesGaps && block.Loop != nil &&
+					!block.Loop.Contains(g.BlockOf(skip.at)) && p.hasUnevenTrips(block.Loop) && !p.isAlwaysUneven(block.Loop)
 				sites = append(sites, at)
 				skips = append(skips, skip)
 			}
@@ -116,7 +132,8 @@ func (p *Pass) findSkippedBarriers() (found []skippedBarrier) {
 	}
 	// The last steps of an unrolled loop lie outside it, under the same branch.
 	for i, skip := range skips {
-		found = append(found, skippedBarrier{sites[i], skip.byData, skip.inLoop, skip.splitsWarp})
+		found = append(found, *skip)
+		found[i].at = sites[i]
 	}
 	return found
 }
@@ -131,6 +148,22 @@ func (p *Pass) hasUnevenTrips(loop *flow.Loop) bool {
 			d := p.trace().DependenceOf(t.Use)
 			return t.File == isa.Predicate && (d.Unknown || d.Lanes(trace.Coarse) || d.YZ[trace.Coarse] != 0)
 		}))
+	})
+}
+
+// isAlwaysUneven reports whether a loop counts up to the thread's index itself, with no run-time bound that could even that out.
+func (p *Pass) isAlwaysUneven(loop *flow.Loop) bool {
+	g := p.Graph
+	latch := g.Structure().Blocks[loop.Blocks[len(loop.Blocks)-1]].End - 1
+	return slices.ContainsFunc(p.trace().TestsOf(latch), func(test trace.Test) bool {
+		at := g.Writer(test.Use)
+		if d := p.trace().DependenceOf(test.Use); at < 0 || g.Code[at].Op != isa.ISETP || d.RunTime || d.Unknown {
+			return false
+		}
+		return slices.ContainsFunc(g.Code[at].Sources, func(o *isa.Operand) bool {
+			_, from := p.trace().Producer(at, o)
+			return from != nil && from.Op == isa.S2R && from.Sources[0].Name == isa.ThreadX
+		})
 	})
 }
 
@@ -168,6 +201,8 @@ func (p *Pass) skipByGuard(at int) *skippedBarrier {
 		return nil
 	}
 	if skip := p.dependsOnThread(at); skip != nil && (!hasTwin || skip.splitsWarp) {
+		threads := p.trace().LimitOf(trace.Condition{At: at, Taken: true})
+		skip.isIdle = !hasTwin && p.isSharedWorkOfFirst(threads, at+1, block.End) && p.leavesSharedWorkToFirst(block.Successors, threads)
 		return skip
 	}
 	return nil
@@ -187,6 +222,7 @@ func (p *Pass) skipOf(b int32) *skippedBarrier {
 		// Whole warps may each have barriers of their own, but the lanes of one warp may not.
 		joins, hasOwnBarrier := p.followBypass(b, c.Bypass)
 		if hasOwnBarrier && skip.splitsWarp || !hasOwnBarrier && p.reachesSharedWork(joins) {
+			skip.isIdle = !hasOwnBarrier && p.leavesSharedWorkToFirst(joins, p.trace().LimitOf(c))
 			return skip
 		}
 	}
@@ -227,24 +263,6 @@ func (p *Pass) reachesSharedWork(from []int32) bool {
 		}
 	}
 	return false
-}
-
-// reachable marks some blocks, and the hot ones that they lead to by edges that pass a test.
-func reachable(s *flow.Structure, from []int32, follows func(from, to int32) bool) []bool {
-	marks := make([]bool, len(s.Blocks))
-	for pending := slices.Clone(from); len(pending) > 0; pending = pending[1:] {
-		b := pending[0]
-		if marks[b] {
-			continue
-		}
-		marks[b] = true
-		for _, next := range s.Blocks[b].Successors {
-			if !s.Blocks[next].Cold && follows(b, next) {
-				pending = append(pending, next)
-			}
-		}
-	}
-	return marks
 }
 
 // dependsOnThread judges the condition of a branch or of a guarded instruction.

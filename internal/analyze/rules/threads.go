@@ -45,10 +45,10 @@ func (p *Pass) readsThreadIndex() bool {
 // unless there is a reason to doubt it.
 func (p *Pass) lanesInRow() int {
 	switch {
+	case lanes.BlockShape(p.Graph, p.Launch).Threads() == 0 && p.mayRunYFastest():
+		return 1
 	case p.Launch.Block.Threads() > 0:
 		return min(p.Launch.Block.X, arch.WarpSize)
-	case p.mayRunYFastest():
-		return 1
 	}
 	return arch.WarpSize
 }
@@ -71,16 +71,26 @@ func (p *Pass) assumedOrder() string {
 // dividesIndexSimply reports whether the kernel has one or two integer divisions by run-time values, as it takes to find a row and a
 // column. Where there are more, some of the dimensions are likely to be short.
 func (p *Pass) dividesIndexSimply() bool {
-	const most = 2
-	count := p.countIndexDivisions()
-	return 0 < count && count <= most
+	count := len(p.indexDivisions())
+	return 0 < count && count <= rowAndColumn
 }
 
-func (p *Pass) countIndexDivisions() (count int) {
-	for at := range p.eachHot(isa.Conversion | isa.Uniform) {
-		if in := &p.Graph.Code[at]; in.Op.Base() == isa.I2F && in.Has(mod.RP) {
+const rowAndColumn = 2
+
+// hasManyDimensions reports whether the kernel has more such divisions than that, not counting the copies in its deepest loops.
+func (p *Pass) hasManyDimensions() bool {
+	count := 0
+	for _, at := range p.indexDivisions() {
+		if loop := p.Graph.BlockOf(at).Loop; loop == nil || !loop.Innermost {
 			count++
 		}
 	}
-	return count
+	return count > rowAndColumn
+}
+
+func (p *Pass) indexDivisions() []int {
+	return slices.DeleteFunc(p.hot(isa.Conversion|isa.Uniform), func(at int) bool {
+		in := &p.Graph.Code[at]
+		return in.Op.Base() != isa.I2F || !in.Has(mod.RP)
+	})
 }

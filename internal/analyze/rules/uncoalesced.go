@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/warpvet/warpvet/internal/abi"
 	"github.com/warpvet/warpvet/internal/flow/lanes"
 	"github.com/warpvet/warpvet/internal/isa"
 	"github.com/warpvet/warpvet/internal/model"
@@ -14,7 +13,7 @@ var uncoalesced = &Rule{
 	Name:         "uncoalesced",
 	Summary:      "A global access whose lanes touch many more sectors than their bytes need",
 	Unit:         "32-byte sectors per request",
-	Revision:     3,
+	Revision:     4,
 	OfThroughput: true,
 	Code:         checkCoalescing,
 }
@@ -25,65 +24,21 @@ func checkCoalescing(p *Pass) {
 	found := slices.DeleteFunc(slices.Clone(all), func(w *wastefulAccess) bool {
 		return w.cost.Least-w.cost.Ideal < leastExcess || p.isField(w, all)
 	})
+	severe := slices.DeleteFunc(slices.Clone(found), (*wastefulAccess).isMild)
 	for line, share := range p.accessesByLine(found, 1) {
-		reportUncoalesced(p, line, share)
+		worst := line[0]
+		indexes, _ := totalWaste(line)
+		p.Report(model.Finding{
+			Severity:  severityIf(share >= 2*seriousShare && p.isCostlyStride(worst, found) && p.isMainWaste(severe)),
+			Magnitude: float64(worst.cost.Least), Impact: share, Stride: worst.strideOf(),
+			Message: fmt.Sprintf("%s, so a request touches %s%d sectors where %d would do.%s",
+				p.describe(worst), worst.bound(), worst.cost.Least, worst.cost.Ideal, p.assumedOrder()),
+			Fix: p.coalescingFix(worst),
+		}, indexes...)
 	}
-}
-
-func reportUncoalesced(p *Pass, found []*wastefulAccess, share float64) {
-	const seriousRatio, seriousSectors, lineBytes = 4, 16, 128
-	worst := found[0]
-	indexes, _ := totalWaste(found)
-	// Outside loops, lanes that share cache lines are mostly reading the fields of a structure.
-	isMild := worst.even && max(worst.stride, -worst.stride) < lineBytes && p.Graph.EnclosingLoop(worst.index) == nil
-	isSerious := !isMild && share >= 2*seriousShare &&
-		worst.cost.Least >= max(seriousRatio*worst.cost.Ideal, seriousSectors)
-	isSerious = isSerious && (!worst.traced.Wraps || worst.traced.PitchBytes != 0 && p.dividesIndexSimply())
-	// A pitch and an element apart is a matrix's diagonal, which no order of the threads brings together.
-	isSerious = isSerious && (worst.traced.PitchBytes == 0 || worst.traced.Bytes != worst.traced.PitchBytes)
-	// In a library's kernel, a fixed stride is the size of the container's elements or of the library's own tiles.
-	isSerious = isSerious && (worst.traced.PitchBytes != 0 || !p.isLibraryKernel())
-	isSerious = isSerious && !p.onlySetsUp() && (p.assumedOrder() == "" || !p.trace().ChecksOnlyYZ(worst.index) && !p.allowsForOneColumn())
-	p.Report(model.Finding{
-		Severity: severityIf(isSerious), Magnitude: float64(worst.cost.Least), Impact: share, Stride: worst.strideOf(),
-		Message: fmt.Sprintf("%s, so a request touches %s%d sectors where %d would do.%s",
-			p.describe(worst), worst.bound(), worst.cost.Least, worst.cost.Ideal, p.assumedOrder()),
-		Fix: p.coalescingFix(worst),
-	}, indexes...)
-}
-
-// allowsForOneColumn reports whether a kernel of several dimensions asks if blockDim.x is more than 1. Its launches may then
-// run threadIdx.y fastest.
-func (p *Pass) allowsForOneColumn() bool {
-	g := p.Graph
-	width, _ := abi.For(p.Module.Target.SM).Slot(abi.BlockX)
-	isWidth := func(at int, o *isa.Operand) bool {
-		if from, in := p.trace().Producer(at, o); in != nil && in.Copied() != nil {
-			at, o = from, in.Copied()
-		}
-		return o.Kind == isa.Constant && g.Code[at].AddressOf(o) == isa.Address{Base: isa.RZ, Uniform: isa.RZ, Offset: int64(width.Offset)}
-	}
-	return g.Traits.Has(isa.SecondIndex) && slices.ContainsFunc(p.hot(isa.IntegerMath|isa.Uniform), func(at int) bool {
-		in := &g.Code[at]
-		if in.Op.Base() != isa.ISETP {
-			return false
-		}
-		for side, o := range in.Sources[:2] {
-			if limit, known := p.trace().Constant(at, in.Sources[1-side]); known && (limit == 1 || limit == 2) && isWidth(at, o) {
-				return true
-			}
-		}
-		return false
-	})
-}
-
-// onlySetsUp reports whether the kernel has no loop and loads nothing, like one that fills in a list of pointers.
-func (p *Pass) onlySetsUp() bool {
-	return !p.Graph.Traits.Has(isa.Load) && len(p.Graph.Structure().Loops) == 0
 }
 
 func (p *Pass) coalescingFix(w *wastefulAccess) string {
-	const lineBytes = 128
 	inLoop := p.Graph.EnclosingLoop(w.index) != nil
 	switch {
 	case w.traced.Grows:
@@ -92,7 +47,7 @@ func (p *Pass) coalescingFix(w *wastefulAccess) string {
 		return "Let the remainder of the index pick the column, and the quotient the row."
 	case !w.even:
 		return "Let neighbouring lanes take neighbouring elements."
-	case max(w.stride, -w.stride) < lineBytes:
+	case max(w.stride, -w.stride) < lineBytes, w.traced.PitchBytes == 0 && !inLoop && !p.readsSpecial(isa.ThreadY, isa.BlockY):
 		return "Keep a structure of arrays, or let neighbouring lanes take neighbouring elements."
 	case inLoop && !p.Graph.Traits.Has(isa.SecondIndex) && !w.traced.Wraps:
 		return "Give a warp each row, with its lanes on neighbouring elements, or store the data transposed."

@@ -180,6 +180,11 @@ func totalWaste(accesses []*wastefulAccess) (indexes []int, waste float64) {
 	return indexes, waste
 }
 
+func (p *Pass) isMainWaste(accesses []*wastefulAccess) bool {
+	indexes, _ := totalWaste(accesses)
+	return len(accesses) > 0 && p.isMainWork(indexes, accesses[0].cost.Least)
+}
+
 // describe opens a sentence about an access, such as "With blocks of 256, a load in a loop has its lanes 128 B apart".
 func (p *Pass) describe(w *wastefulAccess) string {
 	opening := "A"

@@ -3,6 +3,7 @@ package trace
 import (
 	"math/bits"
 
+	"github.com/warpvet/warpvet/internal/abi"
 	"github.com/warpvet/warpvet/internal/arch"
 	"github.com/warpvet/warpvet/internal/flow"
 	"github.com/warpvet/warpvet/internal/isa"
@@ -41,6 +42,10 @@ type Dependence struct {
 	RunTime, Unknown bool
 	// Block is set if blockIdx has a part in it.
 	Block bool
+	// Memory is set if a load has a part in it, whether or not the lanes share that.
+	Memory bool
+	// Argument is set if one of the kernel's has.
+	Argument bool
 	// RunTimeMask is set if a mask that is no constant has a part in it, which may leave fewer values.
 	RunTimeMask bool
 }
@@ -179,7 +184,9 @@ func (w *dependenceWalk) followControl(writer, user int, hasRivals bool) {
 func (w *dependenceWalk) operand(at int, o *isa.Operand, d demand) {
 	switch {
 	case o.Kind == isa.Constant:
+		address := w.g.Code[at].AddressOf(o)
 		w.RunTime = true
+		w.Argument = w.Argument || address.Bank == abi.ParameterBank && address.Offset >= int64(w.g.Function.ParameterBase)
 		d.bits = ^uint32(0)
 		d.way = Loaded
 		w.eachPartOfAddress(at, o, func(u flow.Use) { w.use(u, d) })
@@ -196,7 +203,7 @@ func (w *dependenceWalk) instruction(at int, u flow.Use, d demand) {
 	case op == isa.S2R || op == isa.CS2R:
 		w.special(in.Sources[0].Name, d)
 	case in.Is(isa.Load) && in.Is(isa.Plain|isa.Generic):
-		w.RunTime = true
+		w.RunTime, w.Memory = true, true
 		d.narrowest = min(d.narrowest, 8*in.AccessBytes)
 		w.eachPartOfAddress(at, in.Address, func(u flow.Use) { w.use(u, demand{^uint32(0), Loaded, d.narrowest}) })
 		// A generic address may be one of local memory, where each thread finds its own value.

@@ -83,6 +83,10 @@ func (t *Tracer) GoesByQuotient(at int) bool {
 	if stride, known := t.StrideOf(at); !known || !stride.Wraps || stride.Bytes != 0 || stride.PitchBytes != 0 {
 		return false
 	}
+	// Before sm_70, the products that make a remainder from a quotient are not followed, so the two look alike.
+	if t.g.Code[at].IsBundled() {
+		return false
+	}
 	// An index that goes through floats, as in a resampling, is coarse too.
 	const steps = 96
 	code := t.g.Code

@@ -91,3 +91,10 @@ KERNEL widened_index(const float* in, float* out) {
 KERNEL one_column(const float* in, float* out) { int i = blockIdx.x * blockDim.y + threadIdx.y; atomicAdd(&out[i], in[i]); }
 // not: contended-atomic
 KERNEL _ZN6Kokkos4Impl6reduceEv(const float* in, float* out) { atomicAdd(&out[blockIdx.x * blockDim.y + threadIdx.y], in[threadIdx.x]); }
+// not: contended-atomic
+KERNEL by_quotient_and_remainder(const float* in, const int* row, float* sums, int cols) {
+  int i = THREAD;
+  atomicAdd(&sums[row[i / cols] * cols + i % cols], in[i]);
+}
+// not: contended-atomic
+KERNEL by_remainder_in_a_pitch(const float* in, float* sums, int cols, int pitch) { int i = THREAD; atomicAdd(&sums[i / cols * pitch + i % cols], in[i]); }

@@ -93,3 +93,22 @@ KERNEL four_ways(float* y, int n) {
 KERNEL by_argument(float* y, int n, int k) { ARMS(threadIdx.x % k == 0) }
 // not: divergence
 KERNEL column_in_bounds(float* y, int n, int cols) { ARMS(int(THREAD) % cols - i >= 0) }
+// want: divergence
+KERNEL masked_double_maximum(const double* in, double* out) {
+  __shared__ double most[1024];
+  unsigned t = threadIdx.x;
+  most[t] = in[THREAD];
+  __syncthreads();
+  for (unsigned s = 1; s < blockDim.x; s *= 2) { if ((t & (2 * s - 1)) == 0) most[t] = fmax(most[t], most[t + s]); __syncthreads(); }
+  if (t == 0) out[blockIdx.x] = most[0];
+}
+// want: divergence
+KERNEL red_and_black(const float* in, float* out, int n) {
+  LOAD
+  for (int i = 0; i < n; ++i) { if ((t + i) % 2 == 0) part[t + 1] = heat(cool(part[t] + part[t + 2])); __syncthreads(); }
+  STORE
+}
+// note: divergence
+KERNEL from_a_loaded_offset(float* y, const int* offset, int n) { int first = offset[blockIdx.x]; ARMS((first + threadIdx.x + i) % 2) }
+// not: divergence
+KERNEL aligned_groups(float* y, int n, int size) { ARMS(threadIdx.x / 16 * size % 4 == 0) }

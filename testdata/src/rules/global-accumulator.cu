@@ -88,3 +88,28 @@ KERNEL best_so_far(const float* in, float* best, int rows, int cols) {
   for (int r = 0; r < rows; ++r)
     if (in[r * cols + THREAD] > best[THREAD]) best[THREAD] = in[r * cols + THREAD];
 }
+// note: global-accumulator, not: contended-atomic
+KERNEL adds_atomically(const float* in, float* total, int rows, int cols) {
+  for (int r = 0; r < rows; ++r) atomicAdd(&total[THREAD], in[r * cols + THREAD]);
+}
+// cures adds_atomically by "one atomic operation at the end"
+KERNEL adds_once(const float* in, float* total, int rows, int cols) {
+  float s = 0.0f;
+  for (int r = 0; r < rows; ++r) s += in[r * cols + THREAD];
+  atomicAdd(&total[THREAD], s);
+}
+// note: global-accumulator
+KERNEL short_loop_before_the_work(const float* in, float* total, float* out, int few, int many) {
+#pragma unroll 1
+  for (int q = 0; q < few; ++q) {
+#pragma unroll 1
+    for (int r = 0; r < few; ++r) total[THREAD] += in[q * 4 + r];
+  }
+  float v = out[THREAD];
+#pragma unroll 1
+  for (int i = 0; i < many; ++i) {
+#pragma unroll
+    for (int k = 0; k < 96; ++k) v = v * v + k;
+  }
+  out[THREAD] = v;
+}

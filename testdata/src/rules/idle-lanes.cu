@@ -41,3 +41,19 @@ KERNEL first_of_the_grid(const int* x, int* total, int n) {
   for (int i = 0; i < n; ++i) s += x[i];
   *total = s;
 }
+// note: idle-lanes
+KERNEL one_for_each_of_a_batch(GATHER) { out[blockIdx.y] = table[index[blockIdx.y]]; }
+// warn: idle-lanes
+KERNEL block_for_each_pixel(int* image, float step) {
+  float x = blockIdx.x * step, y = blockIdx.y * step;
+  int k = 0;
+  for (; k < 300 && x * x + y * y < 4; ++k) { float next = x * x - y * y - 0.7f; y = 2 * x * y + 0.27f; x = next; }
+  image[blockIdx.y * gridDim.x + blockIdx.x] = k;
+}
+// cures first_thread_works by "Share the loop's iterations"
+KERNEL all_threads_work(GATHER) {
+  float s = 0.0f;
+  for (int i = threadIdx.x; i < n; i += 32) s += table[blockIdx.x * n + i];
+  for (int d = 16; d; d /= 2) s += __shfl_xor_sync(~0u, s, d);
+  if (threadIdx.x == 0) out[blockIdx.x] = s;
+}

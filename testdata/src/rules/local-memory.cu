@@ -54,3 +54,38 @@ KERNEL __maxnreg__(40) capped(const float* x, float* out, int n) { moments<56>(x
 KERNEL __maxnreg__(96) raised(const float* x, float* out, int n) { moments<56>(x, out, n); }
 // note: param-copy until 90
 KERNEL one_thread(Table table, BINS) { *out = look_up(table, *bins); }
+template <int Size, bool IsConstant> __device__ __forceinline__ void centre(const float* x, float* out, int n, int count) {
+  float row[Size], sum = 0.0f;
+  constexpr int unrolled = IsConstant ? Size : 1;
+  if (IsConstant) count = Size;
+#pragma unroll unrolled
+  for (int k = 0; k < count; ++k) sum += row[k] = x[k * 256 + threadIdx.x];
+#pragma unroll 1
+  for (int step = 0; step < n; ++step) {
+#pragma unroll unrolled
+    for (int k = 0; k < count; ++k) sum += row[k] -= sum;
+  }
+  out[THREAD] = sum;
+}
+// warn: local-array
+KERNEL counted(const float* x, float* out, int n, int count) { centre<32, false>(x, out, n, count); }
+// cures counted by "a constant bound"
+KERNEL constant_bound(const float* x, float* out, int n) { centre<32, true>(x, out, n, 0); }
+// note: local-array
+KERNEL more_than_the_registers(const float* x, float* out, int n, int count) { centre<512, false>(x, out, n, count); }
+template <int Size, class Counts> __device__ __forceinline__ void count_into(Counts count, BINS) {
+  for (int k = 0; k < Size; ++k) count(k) = 0.0f;
+#pragma unroll 1
+  for (int i = 0; i < n; ++i) count((bins[i] + threadIdx.x) % Size) += i;
+  out[THREAD] = count(n % Size);
+}
+// warn: local-array
+KERNEL many_bins(BINS) { float own[64]; count_into<64>([&](int k) -> float& { return own[k]; }, bins, out, n); }
+// cures many_bins by "a column for each thread"
+KERNEL columns(BINS) { __shared__ float all[64][128]; count_into<64>([&](int k) -> float& { return all[k][threadIdx.x]; }, bins, out, n); }
+// note: local-array
+KERNEL more_than_shared_memory(BINS) { float own[256]; count_into<256>([&](int k) -> float& { return own[k]; }, bins, out, n); }
+// warn: spill
+KERNEL __launch_bounds__(1024, 1) largest_block(const float* x, float* out, int n) { moments<96>(x, out, n); }
+// cures largest_block by "Ask for fewer threads"
+KERNEL __launch_bounds__(256, 1) smaller_block(const float* x, float* out, int n) { moments<96>(x, out, n); }

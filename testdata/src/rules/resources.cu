@@ -46,6 +46,8 @@ template <class Count> __device__ __forceinline__ void histogram(const unsigned 
   out[THREAD] = count[threadIdx.x];
 }
 // warn: cas-loop
+KERNEL wide_counts(const unsigned char* in, unsigned long long* out, int n) { histogram(in, out, n); }
+// note: cas-loop
 KERNEL float_counts(const unsigned char* in, float* out, int n) { histogram(in, out, n); }
 // cures float_counts by "32-bit integers"
 KERNEL integer_counts(const unsigned char* in, unsigned* out, int n) { histogram(in, out, n); }

@@ -148,3 +148,16 @@ KERNEL counted_groups_ahead(ARGUMENTS) { auto pipeline = cuda::make_pipeline(); 
 KERNEL counted_stages(ARGUMENTS) { OF_BLOCK through<false>(pipeline, in, out, tiles); }
 // not: serialized-copy
 KERNEL counted_stages_ahead(ARGUMENTS) { OF_BLOCK through<true>(pipeline, in, out, tiles); }
+template <bool WaitsForEach> __device__ __forceinline__ void rows(const float* in, float* out) {
+  __shared__ float tile[8][256];
+  for (int r = 0; r < 8; ++r) {
+    __pipeline_memcpy_async(&tile[r][threadIdx.x], in + r * 65536 + THREAD, 4);
+    if (WaitsForEach || r == 7) { __pipeline_commit(); __pipeline_wait_prior(0); }
+  }
+  __syncthreads();
+  out[THREAD] = consume(tile, 0.0f);
+}
+// note: serialized-copy
+KERNEL row_by_row(const float* in, float* out) { rows<true>(in, out); }
+// cures row_by_row by "wait once"
+KERNEL all_rows(const float* in, float* out) { rows<false>(in, out); }

@@ -67,3 +67,9 @@ KERNEL natural_exponential(float* y, int n) { STEPS(float, expf(v)) }
 KERNEL alternates(double* y, int n) { STEPS(double, v * pow(-1.0, s + i)) }
 // cures alternates by "lowest bit"
 KERNEL by_lowest_bit(double* y, int n) { STEPS(double, v * (1 - 2 * (s + i & 1))) }
+// want: slow-math
+KERNEL widened(const float* x, double* y) { y[THREAD] = pow(double(x[THREAD] + 1.0f), 2); }
+// want: slow-math
+KERNEL of_an_integer(const int* x, double* y) { y[THREAD] = pow(double(x[THREAD]), 2); }
+// want: slow-math
+KERNEL to_an_integer(const int* x, double* y) { y[THREAD] = pow(2.0, double(x[THREAD])); }

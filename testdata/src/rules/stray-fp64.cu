@@ -28,3 +28,11 @@ KERNEL masked_stream(const float* x, const int* label, float* out, int n) {
   for (int i = 0; i < n; ++i) s += label[i] == 7 ? x[i * 128 + threadIdx.x] : 0.0;
   out[threadIdx.x] = s;
 }
+// want: stray-fp64, warn: stray-fp64 from 120
+KERNEL phases(const float* frequency, float* out, int n) {
+  float s = 0.0f;
+  for (int k = 0; k < n; ++k) s += sin(6.283185307179586 * frequency[k] * THREAD);
+  out[THREAD] = s;
+}
+// not: stray-fp64
+KERNEL wide_integers(const long* x, float* y, int n) { EACH y[i] = x[i] * 0.001 + y[i]; }

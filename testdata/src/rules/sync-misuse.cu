@@ -179,3 +179,44 @@ KERNEL guarded_pair(float* y) {
   if (t % 2) { cell[t] = y[t]; __syncthreads(); y[t] = cell[t - 1]; }
   else { cell[t] = 2 * y[t + 256]; __syncthreads(); y[t + 512] = cell[t + 1]; }
 }
+// note: sync-misuse until 90
+KERNEL last_steps_alone(const float* in, float* out) {
+  TILE
+  a[t] = in[THREAD];
+  __syncthreads();
+  if (t < 64) { a[t] += a[t + 64]; __syncthreads(); }
+  if (t < 32) { a[t] += a[t + 32]; __syncthreads(); a[t] += a[t + 16]; __syncthreads(); a[t] += a[t + 8]; __syncthreads(); }
+  if (t == 0) out[blockIdx.x] = a[0] + a[1];
+}
+// warn: sync-misuse
+KERNEL counts_up_to_its_index(int* x) {
+  __shared__ int sum[256];
+  unsigned t = threadIdx.x;
+  sum[t] = x[THREAD];
+  for (unsigned d = 1; d <= t; d *= 2) { __syncthreads(); int v = sum[t - d]; __syncthreads(); sum[t] += v; }
+  __syncthreads();
+  x[THREAD] = sum[t ^ 1];
+}
+// note: sync-misuse
+KERNEL edge_tiles(const float* in, float* out, int n) {
+  TILE
+  if (THREAD >= n) return;
+  float s = 0.0f;
+  for (int k = 0; k < n; k += 256) { a[t] = in[k + t]; __syncthreads(); s += a[255 - t]; __syncthreads(); }
+  out[THREAD] = s;
+}
+// cures edge_tiles by "out of the condition"
+KERNEL whole_tiles(const float* in, float* out, int n) {
+  TILE
+  float s = 0.0f;
+  for (int k = 0; k < n; k += 256) { a[t] = k + t < n ? in[k + t] : 0; __syncthreads(); s += a[255 - t]; __syncthreads(); }
+  if (THREAD < n) out[THREAD] = s;
+}
+// note: sync-misuse
+KERNEL leaves_by_data(const float* in, const int* label, float* out) {
+  TILE
+  if (label[THREAD] < 0) return;
+  a[t] = in[THREAD];
+  __syncthreads();
+  out[THREAD] = a[255 - t];
+}

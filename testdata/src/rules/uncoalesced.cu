@@ -236,3 +236,50 @@ KERNEL either_shape(const float* in, float* out, int rows, int cols) {
 }
 // note: uncoalesced
 KERNEL diagonal(const float* in, float* out, int n) { for (int k = 0; k < n; ++k) out[k * n + THREAD] *= in[THREAD * n + THREAD + k]; }
+// note: uncoalesced
+KERNEL transposes_on_loading(const float* in, float* out, int width, int height) {
+  int x = THREAD, y = ACROSS;
+  if (x < height && y < width) out[y * height + x] = in[x * width + y];
+}
+// note: uncoalesced
+KERNEL components(const float* points, const int* start, float* norms, int dim) {
+  int i = start[blockIdx.x] + threadIdx.x;
+  float s = 0.0f;
+  for (int k = 0; k < dim; ++k) s += points[i * dim + k] * points[i * dim + k];
+  norms[i] = s;
+}
+// note: uncoalesced
+KERNEL coordinates(const long* places, long* flat, int rank, long side) {
+  long at = 0;
+  for (int k = 0; k < rank; ++k) at = at * side + places[THREAD * rank + k];
+  flat[THREAD] = at;
+}
+struct Tensor { const float* data; long size[8], stride[8]; };
+// note: uncoalesced
+KERNEL any_tensor(const Tensor in, float* sums) {
+  float s = 0.0f;
+  for (int k = 0; k < in.size[1]; ++k) s += in.data[THREAD * in.stride[0] + k];
+  sums[THREAD] = s;
+}
+// note: uncoalesced
+KERNEL wide_or_narrow(const float* in, float* sums, int cols, bool aligned) {
+  float s = 0.0f;
+  if (aligned) for (int k = 0; k < cols; ++k) { float4 v = ((const float4*)in)[k * 4096 + THREAD]; s += v.x * v.y + v.z * v.w; }
+  else for (int k = 0; k < cols; ++k) s += in[THREAD * 1024 + k];
+  sums[THREAD] = s;
+}
+// note: uncoalesced
+KERNEL weights_before_the_work(const float* weights, const float* in, float* out, int steps) {
+  float w[16], s = 0.0f;
+  for (int k = 0; k < 16; ++k) w[k] = weights[THREAD * 64 + k];
+#pragma unroll 1
+  for (int t = 0; t < steps; ++t) { float v = in[t * 4096 + THREAD]; for (int k = 0; k < 16; ++k) s = s * v + w[k]; }
+  out[THREAD] = s;
+}
+// note: bank-conflict
+KERNEL first_warp_gathers(const float* in, float* out) {
+  __shared__ float part[1024];
+  part[threadIdx.x] = in[THREAD];
+  __syncthreads();
+  if (threadIdx.x < 32) out[blockIdx.x * 32 + threadIdx.x] = part[threadIdx.x * 32 + 31];
+}
