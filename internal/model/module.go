@@ -59,7 +59,7 @@ type Module struct {
 	Unread  []Unread
 	Details Details
 
-	calls map[string][]string
+	bySymbol map[string]*Function
 }
 
 // Unread is code that a reader found and cannot present as a function.
@@ -68,15 +68,23 @@ type Unread struct {
 	Name, Reason string
 }
 
-// CallsOf is the Calls of a function of the module, or nil.
-func (m *Module) CallsOf(symbol string) []string {
-	if m.calls == nil {
-		m.calls = make(map[string][]string, len(m.Functions))
+// Find is the module's function with a symbol, or nil.
+func (m *Module) Find(symbol string) *Function {
+	if m.bySymbol == nil {
+		m.bySymbol = make(map[string]*Function, len(m.Functions))
 		for _, f := range m.Functions {
-			m.calls[f.Symbol] = f.Calls
+			m.bySymbol[f.Symbol] = f
 		}
 	}
-	return m.calls[symbol]
+	return m.bySymbol[symbol]
+}
+
+// CallsOf is the Calls of a function of the module, or nil.
+func (m *Module) CallsOf(symbol string) []string {
+	if f := m.Find(symbol); f != nil {
+		return f.Calls
+	}
+	return nil
 }
 
 // Details is the parts of a cubin that are read only on demand.

@@ -81,10 +81,18 @@ func reportABICalls(p *Pass, sites []int, callees map[int]string) {
 	}
 	share := p.Share(inside, cost)
 	p.Report(model.Finding{
-		Severity: severityIf(share >= seriousShare), Magnitude: float64(len(inside)), Impact: share,
+		Severity:  severityIf(share >= seriousShare && slices.ContainsFunc(inside, p.mayCallShortCode)),
+		Magnitude: float64(len(inside)), Impact: share,
 		Message: fmt.Sprintf("%s %s %s under the full calling convention. "+
 			"That tends to raise the register count, and no work overlaps it.", where,
 			text.Count(len(inside), "call"), which),
 		Fix: fix,
 	}, inside...)
+}
+
+// mayCallShortCode is false of a callee that is known to take far longer than the call.
+func (p *Pass) mayCallShortCode(at int) bool {
+	const longest = 128
+	callee := p.Module.Find(p.Graph.BlockOf(at).Call.Symbol)
+	return callee == nil || len(callee.Code) <= p.Graph.Bytes(longest)
 }

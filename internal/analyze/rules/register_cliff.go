@@ -30,12 +30,16 @@ var registerCliff = &Rule{
 			// Such a kernel, as Triton makes them, cannot also have a launch bound.
 			request = fmt.Sprintf("a cap of %d registers (maxnreg)", step.Registers)
 		}
+		doubt := ""
+		if p.hasUnsizedShared() {
+			doubt = ", and its dynamic shared memory leaves room"
+		}
 		p.Report(model.Finding{
 			Severity: model.Note, Magnitude: float64(over), Impact: lost / 4,
 			Message: fmt.Sprintf("At %d registers, an SM holds %s of %d threads (%d of %d warps); at %d it would hold %d (%d warps). "+
-				"That matters only if the kernel is bound by latency.",
+				"That matters only if the kernel is bound by latency%s.",
 				needs.Registers, text.Count(now.Blocks, "block"), needs.Threads, now.Warps, p.Limits.WarpsPerSM,
-				step.Registers, then.Blocks, then.Warps),
+				step.Registers, then.Blocks, then.Warps, doubt),
 			Fix: fmt.Sprintf("Time it with %s, and check that it does not then spill.", request),
 		})
 	},

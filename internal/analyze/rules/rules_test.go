@@ -149,6 +149,25 @@ func TestUnlinkedCode(t *testing.T) {
 	}
 }
 
+func TestACallCountsOnlyBesideAShortCallee(t *testing.T) {
+	report := analyse(t, "callees.fatbin", rules.Settings{})
+	for symbol, want := range map[string]model.Severity{"calls_short": model.Warning, "calls_long": model.Note} {
+		if got := severity(about(report, report.Targets[0], symbol), "abi-call"); got != want {
+			t.Errorf("%s has severity %d, want %d", symbol, got, want)
+		}
+	}
+}
+
+func TestResidencyIsGivenOnlyIfSharedMemoryIsKnown(t *testing.T) {
+	for bytes, want := range map[int]bool{0: false, 1024: true} {
+		report := analyse(t, "rules/local-memory.12.fatbin", rules.Settings{Launch: launch.Launch{DynamicSharedBytes: bytes}})
+		found := about(report, arch.Target{SM: 90}, "with_dynamic_shared")
+		if len(found) == 0 || found[0].Rule != "spill" || strings.Contains(found[0].Message, "resident") != want {
+			t.Errorf("with %d bytes of dynamic shared memory: %+v", bytes, found)
+		}
+	}
+}
+
 func TestLocalMemoryIsPutDownToItsCause(t *testing.T) {
 	report := analyse(t, "causes.fatbin", rules.Settings{})
 	for symbol, cause := range map[string]string{"trades_registers": "setmaxnreg", "fills_for_an_index": "run-time index"} {

@@ -39,3 +39,9 @@ var sharedLimit = &Rule{
 		})
 	},
 }
+
+// hasUnsizedShared reports whether a kernel is likely to have dynamic shared memory, and nobody has said how much.
+// It has barriers, and no shared memory that is known.
+func (p *Pass) hasUnsizedShared() bool {
+	return p.Function.Barriers > 0 && p.Launch.Needs.SharedBytes == 0
+}

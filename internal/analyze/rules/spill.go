@@ -35,7 +35,9 @@ func reportSpills(p *Pass, hot []int, place string, revision int) {
 	p.extent += p.extentOf(hot)
 	share := p.Share(hot, memoryCost)
 	loop, chosen, where := p.hottest(hot)
-	isThick := loop == nil && len(hot) >= fewestOutsideLoops || loop != nil && p.fillsEveryIteration(chosen, loop)
+	// Straight code that needs more registers than there are has no loop to unroll less, and no cap to lift.
+	isThick := loop == nil && len(hot) >= fewestOutsideLoops && !p.hasAllRegisters() ||
+		loop != nil && p.fillsEveryIteration(chosen, loop)
 	cause, fix := explainRegisterLimit(p)
 	p.Report(model.Finding{
 		Severity:  severityIf(share >= 2*seriousShare && isThick && p.isMainWork(hot, memoryCost)),
@@ -53,7 +55,7 @@ func explainRegisterLimit(p *Pass) (cause, fix string) {
 	case raisesItsRegisters(p.Graph):
 		return fmt.Sprintf("each warp starts with %d registers, and the code sets its own limits with setmaxnreg", f.Registers),
 			"Let setmaxnreg give the warps that spill more, and the others fewer. " + keepFewer
-	case f.Registers >= p.Limits.RegistersPerThread-2:
+	case p.hasAllRegisters():
 		return fmt.Sprintf("the code needs more than the %d registers that %s gives a thread",
 			p.Limits.RegistersPerThread, p.Limits.SM), keepFewer
 	case f.MaxThreads > 0 && p.Limits.LargestBlock(f.Registers+registerGranule) < f.MaxThreads:
@@ -72,6 +74,8 @@ func explainRegisterLimit(p *Pass) (cause, fix string) {
 	return fmt.Sprintf("registers are capped at %d by -maxrregcount or __maxnreg__", f.RegisterCap), "Raise or drop the cap. " + keepFewer
 }
 
+func (p *Pass) hasAllRegisters() bool { return p.Function.Registers >= p.Limits.RegistersPerThread-2 }
+
 func raisesItsRegisters(g *flow.Graph) bool {
 	return g.Module.Target.Suffix != arch.Portable && slices.ContainsFunc(g.Code, func(in isa.Instruction) bool {
 		return in.Op == isa.USETMAXREG
@@ -81,7 +85,7 @@ func raisesItsRegisters(g *flow.Graph) bool {
 // registerGranule is the step in which a thread's registers are handed out.
 const registerGranule = 8
 
-// nextCap is a sentence on what the next step of registers would leave resident, or empty if there is none.
+// nextCap is a sentence on what the next step of registers would leave resident, or empty if there is none or it is not known.
 func nextCap(p *Pass) string {
 	const usualBlock = 128
 	now := p.Launch.Needs
@@ -92,7 +96,7 @@ func nextCap(p *Pass) string {
 	next.Registers = p.Limits.RegisterHeadroom(now) + 1
 	next.Registers = p.Limits.RegisterHeadroom(next)
 	before, after := p.Limits.Occupancy(now), p.Limits.Occupancy(next)
-	if !p.Function.Kernel || after.Blocks == 0 || raisesItsRegisters(p.Graph) {
+	if !p.Function.Kernel || after.Blocks == 0 || raisesItsRegisters(p.Graph) || p.hasUnsizedShared() {
 		return ""
 	}
 	if free := p.Limits.RegisterHeadroom(now); free >= now.Registers+registerGranule {

@@ -89,3 +89,19 @@ KERNEL more_than_shared_memory(BINS) { float own[256]; count_into<256>([&](int k
 KERNEL __launch_bounds__(1024, 1) largest_block(const float* x, float* out, int n) { moments<96>(x, out, n); }
 // cures largest_block by "Ask for fewer threads"
 KERNEL __launch_bounds__(256, 1) smaller_block(const float* x, float* out, int n) { moments<96>(x, out, n); }
+// warn: spill
+KERNEL __launch_bounds__(256, 6) with_dynamic_shared(const float* x, float* out, int n) {
+  extern __shared__ float tile[];
+  tile[threadIdx.x] = x[THREAD];
+  __syncthreads();
+  moments<56>(tile, out, n);
+}
+// note: spill
+KERNEL long_formula(const float* x, float* out) {
+  float term[400], sum = 0.0f;
+#pragma unroll
+  for (int k = 0; k < 400; ++k) term[k] = sum = sum * sum + x[THREAD];
+#pragma unroll
+  for (int k = 399; k >= 0; --k) sum = sum * term[k] + 1.0f;
+  out[THREAD] = sum;
+}
