@@ -17,3 +17,4 @@ nvcc -fatbin -compress-mode=size $(ptx 80) -o bin/strides.ptx.fatbin src/strides
 nvcc -fatbin -compress-mode=size $(sass 80 90) -o bin/strides.fat.fatbin src/strides.cu
 nvcc -fatbin -compress-mode=size $(sass 61) -o bin/products.fatbin src/products.cu
 nvcc -fatbin -compress-mode=size -rdc=true $(sass 90) -o bin/callees.fatbin src/callees.cu
+nvcc -fatbin -compress-mode=size $(sass 90) -o bin/instances.fatbin src/instances.cu

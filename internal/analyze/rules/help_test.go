@@ -22,7 +22,8 @@ func reference() string {
 		"`warpvet explain RULE` prints the same text. [Configuration](configuration.md) says how to turn a rule off or re-rank it, " +
 		"and [the figures](figures.md#rules) how the costs were measured.\n\n" +
 		"A warning of lost time needs more than the pattern. The finding is a note if a branch leads to other code that can do the same " +
-		"work, if its loops hold under a third of the code that is in loops, or if a fix would save little: under 40 to 45% of the loop for " +
+		"work, if a flag among the arguments skips it, if its loops hold under a third of the code that is in loops, " +
+		"or if a fix would save little: under 40 to 45% of the loop for " +
 		"local memory, sectors and banks. The binary does not show which kernels a program launches, or how large they are; " +
 		"`predict` prices a finding for a real launch.\n\n" +
 		"The sorts, scans and reductions of CUB and Thrust are not searched for what only those libraries could change: their barriers, " +

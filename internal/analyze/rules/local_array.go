@@ -13,10 +13,11 @@ import (
 )
 
 var localArray = &Rule{
-	Name:    "local-array",
-	Summary: "An array or object kept in local memory, because of a run-time index or because its address is taken",
-	Unit:    "local loads and stores, in the worst loop if any is in one",
-	Code:    checkLocalArrays,
+	Name:     "local-array",
+	Summary:  "An array or object kept in local memory, because of a run-time index or because its address is taken",
+	Unit:     "local loads and stores, in the worst loop if any is in one",
+	Revision: 2,
+	Code:     checkLocalArrays,
 }
 
 func checkLocalArrays(p *Pass) {
@@ -57,6 +58,11 @@ func checkLocalArrays(p *Pass) {
 	if p.Function.StackBytes > 0 {
 		cause += fmt.Sprintf("; the stack takes %s a thread", text.Bytes(p.Function.StackBytes))
 	}
+	// The first revision took more of the frame for spills, where the compiler does not mark those.
+	revision := 2
+	if p.Module.MarksSpills {
+		revision = 1
+	}
 	_, worst, _ := p.hottest(sites)
 	for group := range p.byLoop(sites) {
 		loop, chosen, where := p.hottest(group)
@@ -72,7 +78,7 @@ func checkLocalArrays(p *Pass) {
 		}
 		p.Report(model.Finding{
 			Severity:  severityIf(serious && fits && !p.isOneThread() && p.isMainWork(sites, memoryCost)),
-			Magnitude: float64(len(chosen)), Impact: share,
+			Magnitude: float64(len(chosen)), Impact: share, Revision: revision,
 			Message: fmt.Sprintf("%s %s. %s.%s", where, p.loadsAndStores(chosen, "local"), cause, doubt), Fix: fix,
 		}, chosen...)
 	}

@@ -12,7 +12,7 @@ import (
 // of blocks are only guessed from their depth, and so make much of a fallback, of a short loop deep in a nest, and of one warp's work.
 func (p *Pass) isMainWork(sites []int, cost int) bool {
 	return !p.isInMinorLoops(sites, cost) && !p.hasOtherPath(sites) &&
-		slices.ContainsFunc(sites, func(at int) bool { return !p.isForOneWarp(at) })
+		slices.ContainsFunc(sites, func(at int) bool { return !p.isForOneWarp(at) && !p.trace().IsOptional(at) })
 }
 
 // isInMinorLoops reports whether the loops of some instructions hold little of the code that is in loops. Which of two

@@ -51,7 +51,7 @@ func RepeatKeyOf(module *model.Module, f *model.Function) RepeatKey {
 		int(module.Target.SM / generation), limits.InstructionCache, f.Registers, f.StackBytes, f.SharedBytes, f.Barriers, f.RegisterCap,
 		f.MaxThreads, f.RequiredBlock.X, f.RequiredBlock.Y, f.RequiredBlock.Z, f.DynamicSharedBytes, f.ParameterBase, f.ParameterBytes(),
 	})
-	maphash.WriteComparable(&hash, [...]bool{module.Debug, module.MarksSpills, f.Kernel, f.StackUnknown})
+	maphash.WriteComparable(&hash, [...]bool{module.Debug, module.MarksSpills, f.Kernel, f.StackUnknown, hasNarrowInstance(module, f)})
 	for _, callee := range f.Calls {
 		maphash.WriteComparable(&hash, callee)
 	}

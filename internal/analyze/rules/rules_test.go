@@ -158,6 +158,15 @@ func TestACallCountsOnlyBesideAShortCallee(t *testing.T) {
 	}
 }
 
+func TestWideIndexesBesideNarrowOnesAreAFallback(t *testing.T) {
+	report := analyse(t, "instances.fatbin", rules.Settings{})
+	for symbol, want := range map[string]model.Severity{"_Z6pairedIlEvPT_iS0_": model.Note, "_Z5aloneIlEvPT_iS0_": model.Warning} {
+		if got := severity(about(report, report.Targets[0], symbol), "slow-division"); got != want {
+			t.Errorf("%s has severity %d, want %d", symbol, got, want)
+		}
+	}
+}
+
 func TestResidencyIsGivenOnlyIfSharedMemoryIsKnown(t *testing.T) {
 	for bytes, want := range map[int]bool{0: false, 1024: true} {
 		report := analyse(t, "rules/local-memory.12.fatbin", rules.Settings{Launch: launch.Launch{DynamicSharedBytes: bytes}})
@@ -196,6 +205,18 @@ func TestSpillsBesideAnArrayAreInferred(t *testing.T) {
 		inferred := rules.Spills(&g)
 		if slices.ContainsFunc(inferred, func(i int) bool { return !slices.Contains(marked, i) }) || 10*len(inferred) <= 9*len(marked) {
 			t.Errorf("%s: the compiler marks %v, but %v are inferred", cubin.Target, marked, inferred)
+		}
+	}
+}
+
+func TestAnArrayIsNoSpillWhereTheRegistersAreUsedUp(t *testing.T) {
+	var g flow.Graph
+	for _, cubin := range testenv.Cubins(t, testenv.Bytes(t, "rules/local-memory.12.fatbin")) {
+		g.Load(cubin.Module, cubin.Function(t, "indexed"))
+		cubin.MarksSpills = false
+		g.Function.RegisterCap = g.Function.Registers
+		if inferred := rules.Spills(&g); len(inferred) > 0 {
+			t.Errorf("%s: %v are taken for spills", cubin.Target, inferred)
 		}
 	}
 }

@@ -82,13 +82,14 @@ func reportWaitsInTurn(p *Pass) {
 		copied := false
 		for at := block.Start; at < block.End; at++ {
 			in := &g.Code[at]
-			left, isWait := groupsLeft(in)
 			switch {
 			case in.Op == isa.LDGSTS:
 				copied = true
-			case isWait && left == 0 && copied:
-				waits, copied = append(waits, at), false
-			case (isWork(in) || in.Op == isa.BAR) && len(waits) < fewestTurns:
+			case in.Op == isa.DEPBAR:
+				if left, isWait := groupsLeft(in); isWait && left == 0 && copied {
+					waits, copied = append(waits, at), false
+				}
+			case len(waits) > 0 && len(waits) < fewestTurns && (isWork(in) || in.Op == isa.BAR):
 				waits = waits[:0]
 			}
 		}

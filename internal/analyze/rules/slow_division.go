@@ -134,7 +134,7 @@ func reportDivisions(p *Pass, d int, sites, all []int) {
 	// With that short cut the cost is modest, and counts only in a kernel that has no other work.
 	isCurable := isFixed || kind.fix != ""
 	if d == wideInteger {
-		isCurable = isFixed && !p.isLibraryKernel() && !p.hasOtherLoops(all)
+		isCurable = isFixed && !p.isLibraryKernel() && !p.hasOtherLoops(all) && !hasNarrowInstance(p.Module, p.Function)
 	}
 	p.Report(model.Finding{
 		Severity:  severityIf(share >= seriousShare && fillsLoop && isCurable && p.isMainWork(all, 0)),
@@ -142,6 +142,26 @@ func reportDivisions(p *Pass, d int, sites, all []int) {
 		Message: fmt.Sprintf("A loop of %s has %s%s. A GPU has no divider, so each takes some %d instructions or more.",
 			text.Count(loop.Instructions, "instruction"), text.Count(len(inside), kind.noun), divisor, cost),
 	}, inside...)
+}
+
+// hasNarrowInstance reports whether a function that divides 64-bit integers is a template's instance beside one for 32-bit integers.
+// It is then the fallback for huge arrays. Their symbols differ only in the letters for those types.
+func hasNarrowInstance(module *model.Module, f *model.Function) bool {
+	if !strings.HasPrefix(f.Symbol, "_Z") || !slices.ContainsFunc(f.Calls, flow.IsWideDivision) {
+		return false
+	}
+	return slices.ContainsFunc(module.Functions, func(other *model.Function) bool {
+		if other == f || len(other.Symbol) != len(f.Symbol) {
+			return false
+		}
+		for i := range len(f.Symbol) {
+			wide, narrow := f.Symbol[i], other.Symbol[i]
+			if wide != narrow && (!strings.ContainsRune("lmxy", rune(wide)) || narrow != 'i' && narrow != 'j') {
+				return false
+			}
+		}
+		return !slices.ContainsFunc(other.Calls, flow.IsWideDivision)
+	})
 }
 
 // divisorOf finds an instruction that reads a division's divisor, and that operand, or nil. For floats that is the test for the

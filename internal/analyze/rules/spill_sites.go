@@ -58,7 +58,7 @@ func (p *Pass) sharedSpills() []int {
 // loaded. The compiler puts arrays and call arguments below its spills, so where the
 // frame's address is taken, a slot counts only above every such address. The end of the last
 // array cannot be seen, so the slot must also lie at or above one that is loaded with the
-// mark of a last use, which only spills get, unless the registers are used up.
+// mark of a last use, which only spills get. If the registers are used up, it is enough that some slot has that mark.
 func inferSpills(g *flow.Graph) []int {
 	var spills []int
 	for _, routine := range g.Structure().Routines {
@@ -84,7 +84,7 @@ func inferSpills(g *flow.Graph) []int {
 			}
 		}
 		lowest := addressTaken + 1
-		if addressTaken >= 0 && !registersUsedUp(g) {
+		if addressTaken >= 0 && (lowestRefill == math.MaxInt64 || !registersUsedUp(g)) {
 			lowest = max(lowest, lowestRefill)
 		}
 		for _, i := range direct {

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/warpvet/warpvet/internal/flow"
+	"github.com/warpvet/warpvet/internal/isa"
+	"github.com/warpvet/warpvet/internal/isa/mod"
 )
 
 // GoesByMemory reports whether a load has a part in an address, or in a search that leads to it.
@@ -39,4 +41,27 @@ func (t *Tracer) RunsByData(at int) bool {
 		}
 	}
 	return false
+}
+
+// IsOptional reports whether a flag among the arguments can take an instruction out of its loop.
+func (t *Tracer) IsOptional(at int) bool {
+	loop := t.g.BlockOf(at).Loop
+	for b := t.BlockNumber(at); loop != nil && b >= 0 && b != loop.Header; b = t.s.Blocks[b].Dominator {
+		for _, c := range t.Conditions(b) {
+			if slices.ContainsFunc(t.TestsOf(c.At), func(test Test) bool { return t.isFlag(test.Use, loop) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (t *Tracer) isFlag(u flow.Use, loop *flow.Loop) bool {
+	d := t.DependenceOf(u)
+	if d != (Dependence{Values: 1, RunTime: true, Argument: true}) || !t.IsInvariant(u, loop) {
+		return false
+	}
+	return !slices.ContainsFunc(t.Writers(u), func(at int) bool {
+		return at == Outside || t.g.Code[at].Op.Base() == isa.ISETP && !t.g.Code[at].HasAny(mod.EQ, mod.NE)
+	})
 }

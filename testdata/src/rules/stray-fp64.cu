@@ -36,3 +36,15 @@ KERNEL phases(const float* frequency, float* out, int n) {
 }
 // not: stray-fp64
 KERNEL wide_integers(const long* x, float* y, int n) { EACH y[i] = x[i] * 0.001 + y[i]; }
+// note: stray-fp64
+KERNEL on_request(float* y, int n, bool scales) {
+#pragma unroll 1
+  for (int i = 0; i < n; ++i) {
+    float v = y[THREAD + i % 4];
+#pragma unroll
+    for (int k = 0; k < 200; ++k) v = v * v + k;
+    __syncthreads();
+    if (scales) v /= sqrt(v + 0.1);
+    y[THREAD + i % 4] = v;
+  }
+}
