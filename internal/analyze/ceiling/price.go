@@ -121,7 +121,7 @@ func (p *pricer) price(finding *model.Finding, wanted func(*model.Finding) bool)
 		quote.least = 0
 	}
 	saving := quote.bound(p.scratch, p.addressesIf(fix.ofAddresses), path, fix, finding.Offsets, timing)
-	if saving != nil && !fix.ofAddresses && finding.Severity > model.Note && len(g.Code) < followedAgain {
+	if saving != nil && !fix.ofAddresses && finding.Severity > model.Note && len(g.Code) < followedAgain && quote.mayBeLarge(saving) {
 		// Without addresses, what all lanes share counts as traffic, and a gather as coalesced.
 		saving = quote.bound(p.scratch, p.addressesIf(true), path, fix, finding.Offsets, timing)
 	}
@@ -184,6 +184,12 @@ func (q *Quote) isSmall(saving *model.Saving) bool {
 	}
 	middle := (saving.Share + saving.CachedShare) / 2
 	return q.weight*ofLoop < leastOfFunction || middle < q.least
+}
+
+// mayBeLarge is false of a saving that would be small even if it doubled, with all data in cache.
+func (q *Quote) mayBeLarge(saving *model.Saving) bool {
+	most := min(2*saving.CachedShare, 1)
+	return !q.isSmall(&model.Saving{Share: most, CachedShare: most})
 }
 
 // isHiddenByMemory reports whether a saving is large from cache, and small only from memory.
