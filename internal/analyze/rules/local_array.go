@@ -20,79 +20,97 @@ var localArray = &Rule{
 	Code:     checkLocalArrays,
 }
 
+// A localObject is what the local accesses that are no spills and no copies of parameters are put down to.
+type localObject struct {
+	sites []int
+	// weight is that of the sites, and of the accesses that fill the object and read it out.
+	weight float64
+	// isPassed is set if its address goes to a function, and clear if it is indexed.
+	isPassed bool
+	// mayBeSpills is set if the sites cannot be told from spills.
+	mayBeSpills bool
+}
+
+func (p *Pass) localObject() localObject {
+	// Only so many accesses at fixed places can be put down to an index.
+	const fillsPerIndexed = 8
+	local := p.localMemory()
+	indexed, fixed := p.weigh(local.indexed), p.weigh(local.fixed)
+	if fixed <= fillsPerIndexed*indexed || indexed > 0 && !p.isAnyInLoop(local.fixed) || !passesAddress(p) {
+		return localObject{sites: local.indexed, weight: indexed + min(fixed, fillsPerIndexed*indexed)}
+	}
+	// With no call to hand it to, an address is taken for the sake of the index.
+	return localObject{
+		sites: local.fixed, weight: indexed + fixed, isPassed: indexed == 0 || makesOwnCalls(p.Graph),
+		mayBeSpills: !p.Module.MarksSpills && len(local.spills) > 0,
+	}
+}
+
 func checkLocalArrays(p *Pass) {
 	const framePadding, leastOfLoop = 16, 0.08
-	local := p.localMemory()
 	copied := 0
-	for _, c := range local.copies {
+	for _, c := range p.localMemory().copies {
 		copied += c.bytes
 	}
-	if copied > 0 && p.Function.StackBytes < copied+framePadding {
-		// All that the frame holds is the copy, which has its own rule.
+	object := p.localObject()
+	// If all that the frame holds is a copy, that has its own rule.
+	if len(object.sites) == 0 || copied > 0 && p.Function.StackBytes < copied+framePadding {
 		return
 	}
-	cause := "Registers cannot be indexed, so an array with a run-time index lives in local memory"
-	isPassed := false
-	// The accesses that fill an array and read it out go with it, but only so many can be put down to it.
-	const fillsPerIndexed = 8
-	doubt := ""
-	sites := local.indexed
-	indexed := p.weigh(sites)
-	fixed := p.weigh(local.fixed)
-	if fixed > fillsPerIndexed*indexed && (indexed == 0 || p.isAnyInLoop(local.fixed)) && passesAddress(p) {
-		// With no call to hand it to, an address is taken for the sake of the index.
-		sites = local.fixed
-		if indexed == 0 || makesOwnCalls(p.Graph) {
-			cause = "An object whose address is taken, as for a function that is not inlined, lives in local memory"
-			isPassed = true
-		}
-		if !p.Module.MarksSpills && len(local.spills) > 0 {
-			doubt = " This toolkit does not mark spills, so some of these may be further spills."
-		}
-	} else {
-		if len(sites) == 0 {
-			return
-		}
-		fixed = min(fixed, fillsPerIndexed*indexed)
-	}
-	if p.Function.StackBytes > 0 {
-		cause += fmt.Sprintf("; the stack takes %s a thread", text.Bytes(p.Function.StackBytes))
-	}
+	cause, fix, isCurable := p.explainLocalObject(&object)
 	// The first revision took more of the frame for spills, where the compiler does not mark those.
 	revision := 2
 	if p.Module.MarksSpills {
 		revision = 1
 	}
-	_, worst, _ := p.hottest(sites)
-	for group := range p.byLoop(sites) {
+	whole := p.shareOfWeight(memoryCost * object.weight)
+	_, worst, _ := p.hottest(object.sites)
+	for group := range p.byLoop(object.sites) {
 		loop, chosen, where := p.hottest(group)
-		share := p.shareOfWeight(memoryCost * (indexed + fixed) * p.weigh(chosen) / p.weigh(worst))
+		share := p.shareOfWeight(memoryCost * object.weight * p.weigh(chosen) / p.weigh(worst))
 		// What runs once must be a larger part to matter.
-		serious := loop == nil && share >= 2*seriousShare ||
-			loop != nil && p.Share(chosen, memoryCost) >= leastOfLoop && p.fillsEveryIteration(chosen, loop) &&
-				p.shareOfWeight(memoryCost*(indexed+fixed)) >= 2*seriousShare
-		// An index would keep the object there without the call.
-		fix, fits := "Pass and return it by value, or make the function that takes it __forceinline__.", indexed == 0
-		if !isPassed {
-			fix, fits = p.arrayFix(chosen, local.indexed)
-		}
+		isLarge := loop == nil && share >= 2*seriousShare ||
+			loop != nil && whole >= 2*seriousShare && p.Share(chosen, memoryCost) >= leastOfLoop && p.fillsEveryIteration(chosen, loop)
 		p.Report(model.Finding{
-			Severity:  severityIf(serious && fits && !p.isOneThread() && p.isMainWork(sites, memoryCost)),
+			Severity:  severityIf(isLarge && isCurable && !p.isOneThread() && p.isMainWork(object.sites, memoryCost)),
 			Magnitude: float64(len(chosen)), Impact: share, Revision: revision,
-			Message: fmt.Sprintf("%s %s. %s.%s", where, p.loadsAndStores(chosen, "local"), cause, doubt), Fix: fix,
+			Message: fmt.Sprintf("%s %s. %s", where, p.loadsAndStores(chosen, "local"), cause), Fix: fix,
 		}, chosen...)
 	}
 }
 
+func (p *Pass) explainLocalObject(object *localObject) (cause, fix string, isCurable bool) {
+	indexed := p.localMemory().indexed
+	if object.isPassed {
+		cause = "An object whose address is taken, as for a function that is not inlined, lives in local memory"
+		// An index would keep it there without the call.
+		fix, isCurable = "Pass and return it by value, or make the function that takes it __forceinline__.", len(indexed) == 0
+	} else {
+		cause = "Registers cannot be indexed, so an array with a run-time index lives in local memory"
+		fix, isCurable = p.arrayFix(indexed)
+	}
+	if p.Function.StackBytes > 0 {
+		cause += fmt.Sprintf("; the stack takes %s a thread", text.Bytes(p.Function.StackBytes))
+	}
+	cause += "."
+	if object.mayBeSpills {
+		cause += " This toolkit does not mark spills, so some of these may be further spills."
+	}
+	return cause, fix, isCurable
+}
+
 // arrayFix gives the advice that suits an array's index, and says whether the stack would fit where that puts it.
-func (p *Pass) arrayFix(worst, all []int) (fix string, fits bool) {
-	const mostTraced, mostCompared, usualBlock, staticShared, spareRegisters = 8, 128, 128, 48 * arch.KiB, 200
+func (p *Pass) arrayFix(indexed []int) (fix string, fits bool) {
+	const mostTraced, mostCompared, usualBlock, staticShared, spareRegisters = 64, 128, 128, 48 * arch.KiB, 200
 	bytes := p.Function.StackBytes
-	sample := slices.Concat(worst[:min(len(worst), mostTraced)], all[:min(len(all), mostTraced)])
-	byData := slices.ContainsFunc(sample, func(at int) bool { return !p.trace().GoesByCounters(at) })
+	byData := false
+	for i := 0; i < len(indexed) && !byData; i += 1 + len(indexed)/mostTraced {
+		byData = !p.trace().GoesByCounters(indexed[i])
+	}
 	switch {
 	case !byData:
-		return "Give the loops over the array a constant bound, such as a template parameter, and #pragma unroll them.", bytes <= 4*spareRegisters
+		fix = "Give the loops over the array a constant bound, such as a template parameter, and #pragma unroll them."
+		return fix, bytes <= 4*spareRegisters
 	case bytes <= mostCompared:
 		return "Select with a comparison for each element, in an unrolled loop, or move the array to shared memory.", true
 	}

@@ -105,3 +105,29 @@ KERNEL long_formula(const float* x, float* out) {
   for (int k = 399; k >= 0; --k) sum = sum * term[k] + 1.0f;
   out[THREAD] = sum;
 }
+// warn: local-array
+KERNEL swaps_a_pivot(const float* x, float* out, int n, int count) {
+  float row[32], sum = 0.0f;
+#pragma unroll
+  for (int k = 0; k < 32; ++k) row[k] = x[k * 256 + threadIdx.x];
+#pragma unroll 1
+  for (int step = 0; step < n; ++step) {
+#pragma unroll 16
+    for (int k = 0; k < count; ++k) sum += row[k] -= sum;
+  }
+  out[THREAD] = row[int(sum) & 31];
+}
+// cures swaps_a_pivot by "a comparison for each element"
+KERNEL selects_a_pivot(const float* x, float* out, int n) {
+  float row[32], sum = 0.0f, chosen = 0.0f;
+#pragma unroll
+  for (int k = 0; k < 32; ++k) row[k] = x[k * 256 + threadIdx.x];
+#pragma unroll 1
+  for (int step = 0; step < n; ++step) {
+#pragma unroll
+    for (int k = 0; k < 32; ++k) sum += row[k] -= sum;
+  }
+#pragma unroll
+  for (int k = 0; k < 32; ++k) chosen = k <= (int(sum) & 31) ? row[k] : chosen;
+  out[THREAD] = chosen;
+}
