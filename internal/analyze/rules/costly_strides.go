@@ -11,7 +11,7 @@ import (
 const lineBytes = 128
 
 // isCostlyStride reports whether an access is likely to be as bad in a launch as it looks in the code.
-func (p *Pass) isCostlyStride(w *wastefulAccess, all []*wastefulAccess) bool {
+func (p *Pass) isCostlyStride(w *wastefulAccess) bool {
 	inLoop := p.Graph.EnclosingLoop(w.index) != nil
 	switch {
 	case w.isMild() || p.onlySetsUp():
@@ -30,7 +30,7 @@ func (p *Pass) isCostlyStride(w *wastefulAccess, all []*wastefulAccess) bool {
 		// A pitch and an element apart is a matrix's diagonal, which no order of the threads brings together.
 		return false
 	}
-	return !p.mayHaveShortRows(w) && (inLoop || !p.onlyLoadsTransposed(w, all))
+	return !p.mayHaveShortRows(w) && (!p.readsWindow(w) && !p.loadsTransposed(w) || !p.storesInOrder())
 }
 
 func (w *wastefulAccess) isMild() bool {
@@ -81,11 +81,22 @@ func (p *Pass) isGeneralOrTuned(w *wastefulAccess) bool {
 		})
 }
 
-// onlyLoadsTransposed recognises a transposition whose stores are in order. The block's other warps use the rest of each sector.
-func (p *Pass) onlyLoadsTransposed(w *wastefulAccess, all []*wastefulAccess) bool {
-	g := p.Graph
-	return p.readsSpecial(isa.ThreadY) && p.hasCoalescedAccess(w.index) &&
-		!slices.ContainsFunc(all, func(other *wastefulAccess) bool { return g.Code[other.index].Is(isa.Store) })
+// storesInOrder reports whether the lanes of the kernel's last stores take neighbouring elements.
+func (p *Pass) storesInOrder() bool {
+	const mostTraced = 4
+	stores := slices.DeleteFunc(p.hot(isa.Store), func(at int) bool { return p.Graph.Code[at].Op != isa.STG })
+	return len(stores) > 0 && !slices.ContainsFunc(stores[max(0, len(stores)-mostTraced):], func(at int) bool { return !p.isCoalesced(at) })
+}
+
+// readsWindow recognises a convolution or a pooling, given that its stores are in order. The pitch is the window's step, mostly 1 or 2.
+func (p *Pass) readsWindow(w *wastefulAccess) bool {
+	depth := p.Graph.BlockOf(w.index).Depth()
+	return depth > 0 && w.traced.Wraps || depth > 1 && p.readsSpecial(isa.ThreadY)
+}
+
+// loadsTransposed recognises a transposition, given that its stores are in order. The block's other warps use the rest of each sector.
+func (p *Pass) loadsTransposed(w *wastefulAccess) bool {
+	return p.Graph.EnclosingLoop(w.index) == nil && p.readsSpecial(isa.ThreadY)
 }
 
 // allowsForOneColumn reports whether a kernel of several dimensions asks if blockDim.x is more than 1. Its launches may then

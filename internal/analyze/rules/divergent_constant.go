@@ -19,7 +19,7 @@ var divergentConstant = &Rule{
 
 func checkConstantIndexes(p *Pass) {
 	// An address takes the constant cache as long as an SM takes to issue so many instructions.
-	const cost, fewestWays, seriousWays = 8, 4, 8
+	const cost, fewestWays, seriousWays, leastLookUps = 8, 4, 8, 0.03
 	g := p.Graph
 	var sites []int
 	most := 0
@@ -53,6 +53,9 @@ func checkConstantIndexes(p *Pass) {
 	if in := &g.Code[chosen[0]]; in.AddressOf(in.Find(isa.Constant)).Bank == abi.ParameterBank {
 		space = "a parameter's array"
 	}
+	// What the lanes load may be a type or the like, with few values. It counts only where look-ups make up the work.
+	byData := new(p.trace().AddressDependence(chosen[0], g.Code[chosen[0]].Find(isa.Constant))).Lanes(trace.Loaded)
+	isCertain = isCertain && (!byData || p.Share(sites, 1) >= leastLookUps)
 	p.Report(model.Finding{
 		Severity: severityIf(isCertain && share >= 2*seriousShare), Magnitude: float64(most), Impact: share,
 		Message: fmt.Sprintf("%s %s from %s at an index that differs between lanes. "+

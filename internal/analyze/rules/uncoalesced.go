@@ -29,7 +29,7 @@ func checkCoalescing(p *Pass) {
 		worst := line[0]
 		indexes, _ := totalWaste(line)
 		p.Report(model.Finding{
-			Severity:  severityIf(share >= 2*seriousShare && p.isCostlyStride(worst, found) && p.isMainWaste(severe)),
+			Severity:  severityIf(share >= 2*seriousShare && p.isCostlyStride(worst) && p.isMainWaste(severe)),
 			Magnitude: float64(worst.cost.Least), Impact: share, Stride: worst.strideOf(),
 			Message: fmt.Sprintf("%s, so a request touches %s%d sectors where %d would do.%s",
 				p.describe(worst), worst.bound(), worst.cost.Least, worst.cost.Ideal, p.assumedOrder()),
@@ -64,10 +64,16 @@ func (p *Pass) hasCoalescedAccess(at int) bool {
 	others := slices.DeleteFunc(p.hot(isa.Global), func(other int) bool {
 		return !g.Code[other].Is(isa.Plain) || g.BlockOf(other).Loop != g.BlockOf(at).Loop
 	})
-	return slices.ContainsFunc(others[:min(len(others), mostTraced)], func(other int) bool {
-		stride, known := p.trace().StrideOf(other)
-		return known && stride.PitchBytes == 0 && stride.Bytes == g.Code[other].AccessBytes
-	})
+	// The first are mostly loads, and the last stores.
+	if len(others) > mostTraced {
+		others = slices.Delete(others, mostTraced/2, len(others)-mostTraced/2)
+	}
+	return slices.ContainsFunc(others, p.isCoalesced)
+}
+
+func (p *Pass) isCoalesced(at int) bool {
+	stride, known := p.trace().StrideOf(at)
+	return known && stride.PitchBytes == 0 && stride.Bytes == p.Graph.Code[at].AccessBytes
 }
 
 // isField reports whether an access and others like it in its loop can fill the small

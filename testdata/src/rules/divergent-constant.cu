@@ -52,3 +52,14 @@ KERNEL by_common_data(const int* kind, float* out, int n) { SUM(table[kind[block
 KERNEL by_broadcast(const int* kind, float* out, int n) { SUM(table[__shfl_sync(~0u, kind[THREAD], r)]) }
 // not: divergent-constant
 KERNEL by_one_lane(const int* kind, float* out, int n) { if (threadIdx.x % 32 == 0) { SUM(table[kind[THREAD + r]]) } }
+__constant__ float strength[64];
+// note: divergent-constant
+KERNEL by_type(const int* type, float* y, int n) {
+#pragma unroll 1
+  for (int i = THREAD; i < n; i += gridDim.x * blockDim.x) {
+    float v = y[i], factor = strength[type[i]];
+#pragma unroll
+    for (int k = 0; k < 80; ++k) v = v * v + factor;
+    y[i] = v;
+  }
+}

@@ -283,3 +283,25 @@ KERNEL first_warp_gathers(const float* in, float* out) {
   __syncthreads();
   if (threadIdx.x < 32) out[blockIdx.x * 32 + threadIdx.x] = part[threadIdx.x * 32 + 31];
 }
+__device__ __forceinline__ float window(const float* in, int x, int y, int width, int size, int step) {
+  float most = -INFINITY;
+  for (int dy = 0; dy < size; ++dy)
+    for (int dx = 0; dx < size; ++dx) most = fmaxf(most, in[(y * step + dy) * width + x * step + dx]);
+  return most;
+}
+// note: uncoalesced
+KERNEL pools(const float* in, float* out, int width, int size, int step) {
+  if (THREAD < width) out[ACROSS * width + THREAD] = window(in, THREAD, ACROSS, width * step, size, step);
+}
+// note: uncoalesced
+KERNEL pools_by_flat_index(const float* in, float* out, int width, int size, int step) {
+  int i = THREAD;
+  out[i] = window(in, i % width, i / width, width * step, size, step);
+}
+// warn: uncoalesced
+KERNEL by_transposed_factor(const float* a, const float* b, float* c, int n) {
+  if (THREAD >= n || ACROSS >= n) return;
+  float s = 0.0f;
+  for (int k = 0; k < n; ++k) s += a[ACROSS * n + k] * b[THREAD * n + k];
+  c[ACROSS * n + THREAD] = s;
+}
