@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/warpvet/warpvet/internal/abi"
+	"github.com/warpvet/warpvet/internal/flow/trace"
 	"github.com/warpvet/warpvet/internal/isa"
 	"github.com/warpvet/warpvet/internal/model"
 )
@@ -30,7 +31,7 @@ func (p *Pass) isCostlyStride(w *wastefulAccess) bool {
 		// A pitch and an element apart is a matrix's diagonal, which no order of the threads brings together.
 		return false
 	}
-	return !p.mayHaveShortRows(w) && (!p.readsWindow(w) && !p.loadsTransposed(w) || !p.storesInOrder())
+	return !p.mayHaveShortRows(w) && !p.isInOrderButForStep(w) && (!p.loadsTransposed(w) || !p.storesInOrder())
 }
 
 func (w *wastefulAccess) isMild() bool {
@@ -88,10 +89,18 @@ func (p *Pass) storesInOrder() bool {
 	return len(stores) > 0 && !slices.ContainsFunc(stores[max(0, len(stores)-mostTraced):], func(at int) bool { return !p.isCoalesced(at) })
 }
 
-// readsWindow recognises a convolution or a pooling, given that its stores are in order. The pitch is the window's step, mostly 1 or 2.
-func (p *Pass) readsWindow(w *wastefulAccess) bool {
-	depth := p.Graph.BlockOf(w.index).Depth()
-	return depth > 0 && w.traced.Wraps || depth > 1 && p.readsSpecial(isa.ThreadY)
+// isInOrderButForStep recognises an image or a tensor whose threads are in the right order, where the pitch is a count of
+// channels, or the step of a convolution or a pooling.
+func (p *Pass) isInOrderButForStep(w *wastefulAccess) bool {
+	if w.traced.PitchBytes == 0 || w.traced.Grows || w.traced.WalksByThread || p.Graph.EnclosingLoop(w.index) == nil {
+		return false
+	}
+	if w.traced.Wraps {
+		return p.storesInOrder()
+	}
+	// A group's thread_rank() is made of all three indexes, whatever the block's shape.
+	return p.readsSpecial(isa.ThreadY) && !p.readsSpecial(isa.ThreadZ) &&
+		p.trace().AddressDependence(w.index, p.Graph.Code[w.index].Address).YZ[trace.Direct] != 0
 }
 
 // loadsTransposed recognises a transposition, given that its stores are in order. The block's other warps use the rest of each sector.

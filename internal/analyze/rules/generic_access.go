@@ -14,7 +14,11 @@ var genericAccess = &Rule{
 	Summary: "Loads and stores whose address space the compiler has lost",
 	Unit:    "generic loads and stores, in the worst loop if any is in one",
 	Code: func(p *Pass) {
-		for sites := range p.byLoop(p.hot(isa.Generic)) {
+		// Atomic loads are generic in NVIDIA's own code, as in the wait of a grid's barrier.
+		accesses := slices.DeleteFunc(p.hot(isa.Generic), func(at int) bool {
+			return p.Graph.Code[at].Has(mod.STRONG) && p.Graph.Code[at].Has(mod.GPU)
+		})
+		for sites := range p.byLoop(accesses) {
 			_, chosen, where := p.hottest(sites)
 			finding := model.Finding{
 				Severity: model.Note, Magnitude: float64(len(chosen)), Impact: p.Share(chosen, 1),

@@ -43,6 +43,8 @@ func (p *Pass) coalescingFix(w *wastefulAccess) string {
 	switch {
 	case w.traced.Grows:
 		return growingStrideFix
+	case p.isInOrderButForStep(w):
+		return "A pitch of a few elements costs little. For a longer one, keep each channel in a plane of its own, or stage a tile."
 	case w.traced.Wraps && !p.hasCoalescedAccess(w.index):
 		return "Let the remainder of the index pick the column, and the quotient the row."
 	case !w.even:

@@ -18,6 +18,8 @@ type Stride struct {
 	// Walks is set if a loop, or another index, moves the address by a constant. A run-time value is then the length
 	// of a row. Without that it may well be 1, like the increment of a BLAS routine.
 	Walks bool
+	// WalksByThread is set if threadIdx.y or threadIdx.z is what moves it by a constant.
+	WalksByThread bool
 	// Grows is set if a loop doubles or halves the run-time value.
 	Grows bool
 	// Wraps is set if the index is a remainder, so that a warp may hold only a few different addresses.
@@ -154,6 +156,7 @@ func multiplied(a, b *sum) *sum {
 func joined(a, b *sum) *sum {
 	result := *a
 	result.Walks = a.Walks || b.Walks
+	result.WalksByThread = a.WalksByThread || b.WalksByThread
 	result.Grows = a.Grows || b.Grows
 	result.Wraps = a.Wraps || b.Wraps
 	result.Repeats = a.Repeats || b.Repeats
@@ -262,7 +265,7 @@ func (t *Tracer) evaluate(at int, u flow.Use) *sum {
 	case op == isa.S2R && in.Sources[0].Name == isa.ThreadX, op == isa.S2R && in.Sources[0].Name == isa.Lane:
 		return &sum{Stride: Stride{Bytes: 1}}
 	case op == isa.S2R && in.Sources[0].Name >= isa.ThreadY && in.Sources[0].Name <= isa.BlockZ:
-		return &sum{Stride: Stride{Walks: true}}
+		return &sum{Stride: Stride{Walks: true, WalksByThread: in.Sources[0].Name <= isa.ThreadZ}}
 	case u.Register != int(in.Results.First) || in.Has(mod.X):
 	case in.Copied() != nil:
 		return of(in.Copied())

@@ -1,3 +1,4 @@
+#include <cooperative_groups.h>
 #include <cuda_bf16.h>
 #include <mma.h>
 #include "marks.cuh"
@@ -32,4 +33,10 @@ KERNEL assumed_global(const unsigned long long* rows) {
   float* row = (float*)rows[blockIdx.x];
   __builtin_assume(__isGlobal(row));
   row[threadIdx.x] *= 2;
+}
+// not: generic-access
+KERNEL waits_for_the_grid(float* y) {
+  y[THREAD] += 1.0f;
+  cooperative_groups::this_grid().sync();
+  y[THREAD + 65536] = y[0];
 }

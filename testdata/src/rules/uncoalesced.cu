@@ -305,3 +305,13 @@ KERNEL by_transposed_factor(const float* a, const float* b, float* c, int n) {
   for (int k = 0; k < n; ++k) s += a[ACROSS * n + k] * b[THREAD * n + k];
   c[ACROSS * n + THREAD] = s;
 }
+// note: uncoalesced
+KERNEL interleaved(const unsigned char* in, unsigned char* out, int width, int height, int channels) {
+  if (THREAD >= width || ACROSS >= height) return;
+  for (int c = 0; c < channels; ++c) out[(ACROSS * width + THREAD) * channels + c] = 255 - in[(ACROSS * width + THREAD) * channels + c];
+}
+// cures interleaved by "a plane of its own"
+KERNEL planar(const unsigned char* in, unsigned char* out, int width, int height, int channels) {
+  if (THREAD >= width || ACROSS >= height) return;
+  for (int c = 0; c < channels; ++c) out[(c * height + ACROSS) * width + THREAD] = 255 - in[(c * height + ACROSS) * width + THREAD];
+}
