@@ -96,6 +96,10 @@ func (p *pricer) price(finding *model.Finding, wanted func(*model.Finding) bool)
 		fix.leaveUnpriced(finding)
 		return nil
 	}
+	p.followed.strided = nil
+	if fix.ofCacheLines {
+		p.followed.strided = finding.Offsets
+	}
 	path := pathOf(g, loop)
 	if path.opaqueCalls > 0 && fix.ofLocalMemory {
 		// The callees' time is not known, and may be nearly all.
@@ -110,10 +114,6 @@ func (p *pricer) price(finding *model.Finding, wanted func(*model.Finding) bool)
 			quote.give(finding, saving)
 		}
 		return nil
-	}
-	p.followed.strided = nil
-	if fix.ofCacheLines {
-		p.followed.strided = finding.Offsets
 	}
 	quote.local = fix.ofLocalMemory && !g.Code[g.IndexAt(finding.Offsets[0])].Is(isa.Shared)
 	if fix.ofLocalMemory && !quote.local {

@@ -24,13 +24,23 @@ func (p *Pass) skipOfFilling(barrier int) *skippedBarrier {
 		}
 		for _, c := range p.trace().Conditions(b) {
 			skip := p.dependsOnThread(c.At)
-			if skip != nil && p.trace().LimitOf(c) == trace.NoLimit && (skip.byData || own.Loop != nil && !p.hasUnevenTrips(own.Loop)) {
+			if skip == nil || p.trace().LimitOf(c) != trace.NoLimit {
+				continue
+			}
+			if skip.byData || own.Loop != nil && p.partsNeighbours(c.At) && !p.hasUnevenTrips(own.Loop) {
 				skip.leavesGaps = true
 				return skip
 			}
 		}
 	}
 	return nil
+}
+
+// partsNeighbours is false of a branch that whole warps or rows take together. Those mostly have a tile of their own.
+func (p *Pass) partsNeighbours(branch int) bool {
+	return slices.ContainsFunc(p.trace().TestsOf(branch), func(test trace.Test) bool {
+		return p.trace().DependenceOf(test.Use).X[trace.Direct]&1 != 0
+	})
 }
 
 // leavesSharedWorkToFirst reports whether only the first so many threads run any barrier or shared access that some blocks lead to.

@@ -78,9 +78,9 @@ func reportWaitsInTurn(p *Pass) {
 	const fewestTurns = 4
 	g := p.Graph
 	var waits []int
-	for block := range p.hotBlocks(isa.Global) {
+	for block := range p.hotBlocks(isa.Synchronise) {
 		copied := false
-		for at := block.Start; at < block.End; at++ {
+		for at := block.Start; at < block.End && block.Traits.Has(isa.Global); at++ {
 			in := &g.Code[at]
 			switch {
 			case in.Op == isa.LDGSTS:

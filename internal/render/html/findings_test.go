@@ -74,7 +74,8 @@ func TestALibrarysPage(t *testing.T) {
 	if err := errors.Join(os.Mkdir(folder, 0o700), os.Symlink(testenv.Library(t, "faiss"), library)); err != nil {
 		t.Fatal(err)
 	}
-	path := makePage(t, library, "--block", "128", "-j", "2")
+	// By itself, the library has too few warnings to show their order.
+	path := makePage(t, library, "--block", "128", "-j", "2", "--rule", "spill=warning")
 	if size := len(readFile(t, path)); size > 10_000_000 {
 		t.Errorf("the page has %d bytes", size)
 	}

@@ -220,3 +220,12 @@ KERNEL leaves_by_data(const float* in, const int* label, float* out) {
   __syncthreads();
   out[THREAD] = a[255 - t];
 }
+// not: sync-misuse
+KERNEL a_tile_for_each_warp(const float* in, float* out, int rows, int n) {
+  TILE
+  int row = blockIdx.x * 8 + threadIdx.x / 32;
+  if (row >= rows) return;
+  float s = 0.0f;
+  for (int k = 0; k < n; k += 32) { a[t] = in[row * n + k + t % 32]; __syncthreads(); s += a[t ^ 31]; __syncthreads(); }
+  out[THREAD] = s;
+}
