@@ -158,11 +158,21 @@ func TestACallCountsOnlyBesideAShortCallee(t *testing.T) {
 	}
 }
 
-func TestWideIndexesBesideNarrowOnesAreAFallback(t *testing.T) {
+func TestSymbolsShowFallbacksAndTheCodeOfOthers(t *testing.T) {
 	report := analyse(t, "instances.fatbin", rules.Settings{})
-	for symbol, want := range map[string]model.Severity{"_Z6pairedIlEvPT_iS0_": model.Note, "_Z5aloneIlEvPT_iS0_": model.Warning} {
-		if got := severity(about(report, report.Targets[0], symbol), "slow-division"); got != want {
-			t.Errorf("%s has severity %d, want %d", symbol, got, want)
+	for _, c := range []struct {
+		symbol, rule string
+		want         model.Severity
+	}{
+		{"_Z5aloneIlEvPT_iS0_", "slow-division", model.Warning},
+		{"_Z6pairedIlEvPT_iS0_", "slow-division", model.Note},
+		{"_ZN7wrapper3ownEPfi", "bank-conflict", model.Warning},
+		{"_ZN7wrapper3cub6theirsEPfi", "bank-conflict", 0},
+		{"_Z8productsIN7cutlass4arch4Sm80EEvP5uint4i", "emulated-instruction", model.Warning},
+		{"_Z8productsIN7cutlass4arch4Sm70EEvP5uint4i", "emulated-instruction", model.Note},
+	} {
+		if got := severity(about(report, report.Targets[0], c.symbol), c.rule); got != c.want {
+			t.Errorf("%s has severity %d for %s, want %d", c.symbol, got, c.rule, c.want)
 		}
 	}
 }

@@ -98,3 +98,8 @@ KERNEL by_quotient_and_remainder(const float* in, const int* row, float* sums, i
 }
 // not: contended-atomic
 KERNEL by_remainder_in_a_pitch(const float* in, float* sums, int cols, int pitch) { int i = THREAD; atomicAdd(&sums[i / cols * pitch + i % cols], in[i]); }
+// not: contended-atomic
+KERNEL __launch_bounds__(128) one_wide_under_a_bound(const float* in, float* sums) {
+  int i = blockIdx.x * blockDim.y + threadIdx.y;
+  atomicAdd(&sums[i + 65536], in[i]);
+}

@@ -315,3 +315,14 @@ KERNEL planar(const unsigned char* in, unsigned char* out, int width, int height
   if (THREAD >= width || ACROSS >= height) return;
   for (int c = 0; c < channels; ++c) out[(c * height + ACROSS) * width + THREAD] = 255 - in[(c * height + ACROSS) * width + THREAD];
 }
+// note: bank-conflict
+KERNEL lanes_past_the_end(const int* in, int* out, int n) {
+  __shared__ int count[256];
+  count[threadIdx.x] = in[THREAD];
+  __syncthreads();
+  int sum = 0;
+#pragma unroll 1
+  for (int k = 0; k < n; ++k)
+    if (threadIdx.x * 32 + k < 256) sum += count[threadIdx.x * 32 + k];
+  out[THREAD] = sum;
+}
