@@ -101,7 +101,7 @@ func (p *Pass) explainLocalObject(object *localObject) (cause, fix string, isCur
 
 // arrayFix gives the advice that suits an array's index, and says whether the stack would fit where that puts it.
 func (p *Pass) arrayFix(indexed []int) (fix string, fits bool) {
-	const mostTraced, mostCompared, usualBlock, staticShared, spareRegisters = 64, 128, 128, 48 * arch.KiB, 200
+	const mostTraced, mostCompared, spareRegisters = 64, 128, 200
 	bytes := p.Function.StackBytes
 	byData := false
 	for i := 0; i < len(indexed) && !byData; i += 1 + len(indexed)/mostTraced {
@@ -115,7 +115,7 @@ func (p *Pass) arrayFix(indexed []int) (fix string, fits bool) {
 		return "Select with a comparison for each element, in an unrolled loop, or move the array to shared memory.", true
 	}
 	threads := cmp.Or(p.Launch.Block.Threads(), usualBlock)
-	return "Move the array to shared memory, with a column for each thread.", bytes*threads <= staticShared
+	return "Move the array to shared memory, with a column for each thread.", bytes*threads <= arch.StaticSharedLimit
 }
 
 func (p *Pass) isAnyInLoop(instructions []int) bool {

@@ -87,7 +87,6 @@ const registerGranule = 8
 
 // nextCap is a sentence on what the next step of registers would leave resident, or empty if there is none or it is not known.
 func nextCap(p *Pass) string {
-	const usualBlock = 128
 	now := p.Launch.Needs
 	if now.Threads == 0 {
 		now.Threads = usualBlock

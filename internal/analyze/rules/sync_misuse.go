@@ -160,10 +160,7 @@ func (p *Pass) isAlwaysUneven(loop *flow.Loop) bool {
 		if d := p.trace().DependenceOf(test.Use); at < 0 || g.Code[at].Op != isa.ISETP || d.RunTime || d.Unknown {
 			return false
 		}
-		return slices.ContainsFunc(g.Code[at].Sources, func(o *isa.Operand) bool {
-			_, from := p.trace().Producer(at, o)
-			return from != nil && from.Op == isa.S2R && from.Sources[0].Name == isa.ThreadX
-		})
+		return slices.ContainsFunc(g.Code[at].Sources, func(o *isa.Operand) bool { return p.trace().IsThreadX(at, o) })
 	})
 }
 
@@ -268,7 +265,6 @@ func (p *Pass) reachesSharedWork(from []int32) bool {
 // dependsOnThread judges the condition of a branch or of a guarded instruction.
 func (p *Pass) dependsOnThread(at int) *skippedBarrier {
 	// The higher bits of an index may be the same in all of a block whose size is not known.
-	const usualBlock = 128
 	threads := p.Launch.Block.Threads()
 	if threads == 0 {
 		threads = usualBlock

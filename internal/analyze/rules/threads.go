@@ -11,6 +11,9 @@ import (
 	"github.com/warpvet/warpvet/internal/isa/mod"
 )
 
+// usualBlock stands in for a block size that is not known.
+const usualBlock = 128
+
 // trace follows values through the pass's function.
 func (p *Pass) trace() *trace.Tracer {
 	if p.tracer == nil {
@@ -88,9 +91,11 @@ func (p *Pass) hasManyDimensions() bool {
 	return count > rowAndColumn
 }
 
-func (p *Pass) indexDivisions() []int {
-	return slices.DeleteFunc(p.hot(isa.Conversion|isa.Uniform), func(at int) bool {
-		in := &p.Graph.Code[at]
-		return in.Op.Base() != isa.I2F || !in.Has(mod.RP)
-	})
+func (p *Pass) indexDivisions() (found []int) {
+	for at := range p.eachHot(isa.Conversion | isa.Uniform) {
+		if in := &p.Graph.Code[at]; in.Op.Base() == isa.I2F && in.Has(mod.RP) {
+			found = append(found, at)
+		}
+	}
+	return found
 }

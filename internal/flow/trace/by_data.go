@@ -13,7 +13,7 @@ func (t *Tracer) GoesByMemory(at int) bool {
 	w := t.newWalk(func(d *Dependence) bool { return d.Memory })
 	w.withControl = true
 	w.mostVisits *= 2
-	t.eachPartOfAddress(at, t.g.Code[at].Address, func(u flow.Use) { w.use(u, everyBit) })
+	w.address(at, t.g.Code[at].Address)
 	return w.Memory
 }
 
@@ -22,10 +22,13 @@ func (t *Tracer) GoesByCounters(at int) bool {
 	isByData := func(d *Dependence) bool { return d.Unknown || d.Memory }
 	w := t.newWalk(isByData)
 	w.withControl = true
-	t.eachPartOfAddress(at, t.g.Code[at].Address, func(u flow.Use) { w.use(u, everyBit) })
+	w.address(at, t.g.Code[at].Address)
+	if isByData(&w.Dependence) {
+		return false
+	}
 	// The thread's index or an argument may bound a loop, but not be a term of the address.
 	d := t.AddressDependence(at, t.g.Code[at].Address)
-	return !isByData(&w.Dependence) && !d.Lanes() && !d.Argument
+	return !d.Lanes() && !d.Argument
 }
 
 // RunsByData reports whether, within its loops, what the lanes load or something unknown decides if an instruction's block runs.

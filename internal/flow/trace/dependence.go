@@ -44,7 +44,7 @@ type Dependence struct {
 	Block bool
 	// Memory is set if a load has a part in it, whether or not the lanes share that.
 	Memory bool
-	// Argument is set if one of the kernel's has.
+	// Argument is set if a kernel's parameter has a part in it.
 	Argument bool
 	// RunTimeMask is set if a mask that is no constant has a part in it, which may leave fewer values.
 	RunTimeMask bool
@@ -107,7 +107,7 @@ func (t *Tracer) DependenceOf(u flow.Use) Dependence {
 // AddressDependence is DependenceOf for the parts of a memory or constant operand.
 func (t *Tracer) AddressDependence(at int, o *isa.Operand) Dependence {
 	w := t.newWalk(nil)
-	t.eachPartOfAddress(at, o, func(u flow.Use) { w.use(u, everyBit) })
+	w.address(at, o)
 	return w.Dependence
 }
 
@@ -120,12 +120,16 @@ func (t *Tracer) HasOneAddress(at int) bool {
 		if !withControl {
 			w.mostVisits /= 2
 		}
-		t.eachPartOfAddress(at, t.g.Code[at].Address, func(u flow.Use) { w.use(u, everyBit) })
+		w.address(at, t.g.Code[at].Address)
 		if mayDiffer(&w.Dependence) {
 			return false
 		}
 	}
 	return true
+}
+
+func (w *dependenceWalk) address(at int, o *isa.Operand) {
+	w.eachPartOfAddress(at, o, func(u flow.Use) { w.use(u, everyBit) })
 }
 
 func (w *dependenceWalk) use(u flow.Use, d demand) {

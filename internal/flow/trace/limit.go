@@ -59,10 +59,8 @@ func (t *Tracer) limitPassing(test Test) (limit int, isExact bool) {
 		return NoLimit, false
 	}
 	isExact = in.Has(mod.AND) && in.IsTrue(in.Conditions[0])
-	_, index := t.Producer(at, in.Sources[0])
 	bound, isConstant := t.Constant(at, in.Sources[1])
-	if !isExact && in.Has(mod.AND) == test.Negated || !isConstant || bound < 0 ||
-		index == nil || index.Op != isa.S2R || index.Sources[0].Name != isa.ThreadX {
+	if !isExact && in.Has(mod.AND) == test.Negated || !isConstant || bound < 0 || !t.IsThreadX(at, in.Sources[0]) {
 		return NoLimit, false
 	}
 	accepts := in.Modifier(mod.Relation).Accepts()
@@ -76,4 +74,10 @@ func (t *Tracer) limitPassing(test Test) (limit int, isExact bool) {
 		return int(bound) + 1, isExact
 	}
 	return NoLimit, false
+}
+
+// IsThreadX reports whether an operand is threadIdx.x itself.
+func (t *Tracer) IsThreadX(at int, o *isa.Operand) bool {
+	_, from := t.Producer(at, o)
+	return from != nil && from.Op == isa.S2R && from.Sources[0].Name == isa.ThreadX
 }

@@ -100,7 +100,7 @@ func (t *Tracer) GoesByQuotient(at int) bool {
 	}
 	w := t.newWalk(isPastKnowing)
 	w.withControl = true
-	t.eachPartOfAddress(at, code[at].Address, func(u flow.Use) { w.use(u, everyBit) })
+	w.address(at, code[at].Address)
 	return !w.Lanes(Loaded)
 }
 
